@@ -1,0 +1,32 @@
+package io.tailrace.core.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.Position;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+
+/** The headers that records of every format carry. */
+public final class CdcHeaders {
+    /** On a change: {@code <stream>/<position>/<record number within the change>}. A repeat has the same value. */
+    public static final String POSITION = "cdc.position";
+
+    /** On a snapshot row, in place of {@link #POSITION}: {@code true}. */
+    public static final String SNAPSHOT = "cdc.snapshot";
+
+    /** On a stub: the size in bytes of the record that it stands for. */
+    public static final String OVERSIZE = "cdc.oversize";
+
+    private CdcHeaders() {}
+
+    /** {@link #POSITION} for record {@code number} (from 0) of a change, or {@link #SNAPSHOT} with no position. */
+    public static Header provenance(String stream, @Nullable Position position, int number) {
+        return position == null ? text(SNAPSHOT, "true") : text(POSITION, stream + '/' + position + '/' + number);
+    }
+
+    /** A header whose value is UTF-8 text. */
+    public static Header text(String name, String value) {
+        return new RecordHeader(name, value.getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,99 @@
+package io.tailrace.core.kafka;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** What a {@link PoolConfig} means for each lane: its share of memory, and producer settings that keep the promise. */
+final class LaneSettings {
+    private final PoolConfig config;
+    private final int lanes;
+    private final long bufferBytes;
+    private final long maxRequestBytes;
+    private final long lingerMillis;
+    private final Map<String, String> producer;
+
+    LaneSettings(PoolConfig config) {
+        this.config = config;
+        long totalBytes = number("buffer.memory", 32 << 20);
+        long batchBytes = number("batch.size", 16384);
+        maxRequestBytes = number("max.request.size", 1 << 20);
+        lingerMillis = number("linger.ms", 5);
+        long lanesThatFit = totalBytes / Math.max(1, 2 * Math.max(maxRequestBytes, batchBytes));
+        lanes = (int) Math.max(1, Math.min(config.lanes(), lanesThatFit));
+        bufferBytes = totalBytes / lanes;
+
+        // An idempotent producer keeps order with up to five requests in flight; any other, only with one.
+        long inFlight = Math.min(number("max.in.flight.requests.per.connection", 5), isDurable() ? 5 : 1);
+        long deliveryMillis = Math.max(
+                number("delivery.timeout.ms", Integer.MAX_VALUE), lingerMillis + number("request.timeout.ms", 30_000));
+        producer = new HashMap<>(config.producer());
+        producer.put("enable.idempotence", Boolean.toString(isDurable()));
+        producer.put("max.in.flight.requests.per.connection", Long.toString(inFlight));
+        producer.put("retries", Integer.toString(Integer.MAX_VALUE));
+        producer.put("delivery.timeout.ms", Long.toString(Math.min(deliveryMillis, Integer.MAX_VALUE)));
+        producer.put("max.block.ms", "0");
+        producer.put("buffer.memory", Long.toString(bufferBytes));
+        producer.put("batch.size", Long.toString(Math.min(batchBytes, bufferBytes / 2)));
+        producer.putIfAbsent("enable.metrics.push", "false");
+    }
+
+    private long number(String name, long fallback) {
+        String value = config.producer().get(name);
+        try {
+            return value == null ? fallback : Long.parseLong(value.strip());
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException(nameOf(name) + " must be a whole number, not [" + value + "]", e);
+        }
+    }
+
+    PoolConfig config() {
+        return config;
+    }
+
+    int lanes() {
+        return lanes;
+    }
+
+    Map<String, String> producer() {
+        return producer;
+    }
+
+    String brokers() {
+        return config.producer().getOrDefault("bootstrap.servers", "").strip();
+    }
+
+    /** Whether an acknowledged record is on every in-sync replica. */
+    boolean isDurable() {
+        String acks = config.producer().getOrDefault("acks", "all").strip();
+        return acks.equalsIgnoreCase("all") || acks.equals("-1");
+    }
+
+    /** A lane takes no more records past this. The other half of its buffer is for the next large one. */
+    long laneLimitBytes() {
+        return bufferBytes / 2;
+    }
+
+    /** A stream sends no more records past this, so that one which is stuck leaves room for the others. */
+    long streamLimitBytes() {
+        return bufferBytes / 4;
+    }
+
+    long maxRecordBytes() {
+        return Math.min(maxRequestBytes, bufferBytes);
+    }
+
+    /** The setting behind {@link #maxRecordBytes}. */
+    String recordLimitName() {
+        return nameOf(bufferBytes < maxRequestBytes ? "buffer.memory" : "max.request.size");
+    }
+
+    Duration linger() {
+        return Duration.ofMillis(lingerMillis);
+    }
+
+    /** A producer setting's name as the user writes it, in brackets. */
+    String nameOf(String setting) {
+        return "[" + config.settingPrefix() + setting + "]";
+    }
+}

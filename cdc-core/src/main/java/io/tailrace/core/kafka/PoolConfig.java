@@ -1,0 +1,43 @@
+package io.tailrace.core.kafka;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The settings of a {@link ProducerPool}.
+ *
+ * <p>No producer setting can weaken delivery, except {@code acks} below {@code all}. The pool decides
+ * {@code enable.idempotence}, {@code retries}, {@code max.block.ms} and the serializers itself, and caps requests in
+ * flight at 5. {@code delivery.timeout.ms} is unlimited unless it is given.
+ *
+ * @param lanes the most producers to run. There are fewer where a lane's share of memory would not hold two requests.
+ * @param producer Kafka producer settings, where {@code buffer.memory} is the total for all lanes. Without
+ *     {@code bootstrap.servers}, streams wait.
+ * @param settingPrefix what users write before a producer setting's name, so that messages can name it
+ */
+public record PoolConfig(int lanes, Map<String, String> producer, String settingPrefix) {
+    /** Refuses, with {@link IllegalArgumentException}, a setting that the pool cannot honour. */
+    public PoolConfig {
+        if (lanes < 1) {
+            throw new IllegalArgumentException("a pool needs at least one lane, not [" + lanes + "]");
+        }
+        producer = Map.copyOf(producer);
+        for (String name : List.of("transactional.id", "partitioner.class", "partitioner.ignore.keys")) {
+            if (producer.containsKey(name)) {
+                throw new IllegalArgumentException(
+                        "[" + settingPrefix + name + "] would break the order of a key's changes; remove it");
+            }
+        }
+    }
+
+    /** Settings that messages name as Kafka does. */
+    public PoolConfig(int lanes, Map<String, String> producer) {
+        this(lanes, producer, "");
+    }
+
+    /** Leaves out the values, which may be passwords. */
+    @Override
+    public String toString() {
+        return "PoolConfig[lanes=" + lanes + ", producer=" + producer.keySet() + "]";
+    }
+}
