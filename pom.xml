@@ -13,6 +13,7 @@
   <modules>
     <module>cdc-core</module>
     <module>testkit</module>
+    <module>es-plugin</module>
   </modules>
 
   <properties>

@@ -34,7 +34,7 @@ public final class ChildProcess implements AutoCloseable {
     });
 
     static {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> RUNNING.forEach(ChildProcess::kill)));
+        Runtime.getRuntime().addShutdownHook(new Thread(ChildProcess::killAll));
     }
 
     private final Process process;
@@ -43,6 +43,10 @@ public final class ChildProcess implements AutoCloseable {
     private ChildProcess(Process process, Path log) {
         this.process = process;
         this.log = log;
+    }
+
+    static void killAll() {
+        RUNNING.forEach(ChildProcess::kill);
     }
 
     /** Starts a process, appending its output and errors to {@code log}. */

@@ -5,15 +5,29 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** Scratch folders for servers. */
+/** Scratch folders for servers. Those that are left are removed when this JVM ends. */
 public final class Folders {
+    private static final Set<Path> LEFT = ConcurrentHashMap.newKeySet();
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            // A server that still runs would write its folder anew.
+            ChildProcess.killAll();
+            LEFT.forEach(Folders::delete);
+        }));
+    }
+
     private Folders() {}
 
     /** A new folder in the system's temporary folder, which an unprivileged user can reach unlike root's home. */
     public static Path create(String name) {
         try {
-            return Files.createTempDirectory("tailrace-" + name + "-");
+            Path folder = Files.createTempDirectory("tailrace-" + name + "-");
+            LEFT.add(folder);
+            return folder;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -32,5 +46,6 @@ public final class Folders {
     /** Removes a folder with all that it holds. */
     public static void delete(Path folder) {
         ChildProcess.run(List.of("rm", "-rf", "--", folder.toString()));
+        LEFT.remove(folder);
     }
 }

@@ -1,0 +1,213 @@
+package io.tailrace.core.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.tailrace.core.Obstacle;
+import io.tailrace.core.Operation;
+import io.tailrace.core.Position;
+import io.tailrace.core.TestChange;
+import io.tailrace.core.format.CdcHeaders;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.junit.jupiter.api.Test;
+
+class ProducerPoolTest {
+    private final FakeKafka kafka = new FakeKafka(new Random(1));
+    private final ManualScheduler scheduler = new ManualScheduler();
+    private final List<TestSource> sources = new ArrayList<>();
+    private ProducerPool pool = new ProducerPool(config(1), kafka::newProducer, scheduler);
+
+    @Test
+    void aRecordOverTheTopicsLimitStopsOnlyItsStreamUntilTheLimitIsRaised() {
+        kafka.topicLimitBytes = 10_000;
+        TestSource large = source("a", "x".repeat(20_000), "b");
+        TestSource other = source(Collections.nCopies(200, "c").toArray(String[]::new));
+        runFor(Duration.ofSeconds(30));
+
+        assertThat(large.sink.acknowledged().offset()).isEqualTo(1);
+        assertThat(large.sink.obstacle().orElseThrow().kind()).isEqualTo(Obstacle.Kind.TOO_LARGE);
+        assertThat(large.sink.obstacle().orElseThrow().message()).contains("max.message.bytes", "[200");
+        assertThat(other.isDone()).isTrue();
+        assertThat(kafka.producers).as("the lane was never given up").hasSize(1);
+
+        kafka.topicLimitBytes = 30_000;
+        runFor(Duration.ofSeconds(5));
+        assertThat(large.isDone()).isTrue();
+        assertThat(large.sink.obstacle()).isEmpty();
+    }
+
+    @Test
+    void aRecordOverTheClientsLimitNamesTheSettingAndGoesOnWhenThatIsRaised() {
+        pool.reconfigure(config(1, "max.request.size", "100"));
+        TestSource source = source("x".repeat(200));
+        runFor(Duration.ofSeconds(1));
+        assertThat(source.sink.obstacle().orElseThrow().message()).contains("[my.max.request.size]", "[100]");
+
+        pool.reconfigure(config(1, "max.request.size", "1000"));
+        runFor(Duration.ofMillis(500));
+        assertThat(source.isDone()).isTrue();
+    }
+
+    @Test
+    void aStubTakesTheRecordsPlaceWithItsKeyAndPosition() {
+        kafka.topicLimitBytes = 100;
+        source("a", "x".repeat(200), "b").stubs = true;
+        runFor(Duration.ofSeconds(1));
+
+        assertThat(kafka.log.stream().map(record -> new String(record.value(), UTF_8)))
+                .containsExactly("a", "{\"cdc.oversize\":257}", "b");
+        assertThat(FakeKafka.header(kafka.log.get(1), CdcHeaders.OVERSIZE)).isEqualTo("257");
+        assertThat(FakeKafka.header(kafka.log.get(1), CdcHeaders.POSITION))
+                .isEqualTo("stream0/" + new Position(2, 0) + "/0");
+    }
+
+    @Test
+    void aMissingTopicIsReportedOnlyOnceItHasLasted() {
+        kafka.metadataFailure = () -> new TimeoutException("none", new UnknownTopicOrPartitionException());
+        TestSource source = source("a");
+        runFor(Duration.ofSeconds(2));
+        assertThat(source.sink.obstacle()).isEmpty();
+        runFor(Duration.ofSeconds(5));
+        assertThat(source.sink.obstacle())
+                .contains(new Obstacle(Obstacle.Kind.TOPIC_MISSING, "topic [topic] does not exist; create it"));
+    }
+
+    @Test
+    void aSilentBrokerIsReported() {
+        TestSource source = source("a");
+        source.step();
+        scheduler.advance(Duration.ZERO);
+        source.step();
+        scheduler.advance(Duration.ofSeconds(11));
+        assertThat(source.sink.obstacle().orElseThrow().kind()).isEqualTo(Obstacle.Kind.UNAVAILABLE);
+        assertThat(source.sink.isDrained()).isFalse();
+    }
+
+    @Test
+    void aProducerThatCannotStartIsTriedAgain() {
+        List<String> failures = new ArrayList<>(List.of("no such host", "no such host"));
+        pool = new ProducerPool(
+                config(1),
+                settings -> {
+                    if (!failures.isEmpty()) {
+                        throw new ConfigException(failures.remove(0));
+                    }
+                    return kafka.newProducer(settings);
+                },
+                scheduler);
+        TestSource source = source("a");
+        runFor(Duration.ofSeconds(1));
+        assertThat(source.sink.obstacle().orElseThrow().message()).contains("no such host", "[my.bootstrap.servers]");
+        runFor(Duration.ofSeconds(5));
+        assertThat(source.isDone()).isTrue();
+    }
+
+    @Test
+    void lanesStartWhenNeededAndShareTheMemory() {
+        pool.reconfigure(config(4, "buffer.memory", "16000000"));
+        source("a");
+        source("b");
+        source();
+        runFor(Duration.ofSeconds(1));
+        assertThat(kafka.open())
+                .hasSize(2)
+                .allMatch(producer -> producer.settings.get("buffer.memory").equals("4000000"));
+
+        sources.forEach(source -> source.sink.close());
+        scheduler.advance(Duration.ZERO);
+        assertThat(kafka.open()).isEmpty();
+    }
+
+    @Test
+    void aStreamThatLeavesWithRecordsUnderWayTakesThemAlong() {
+        TestSource leaving = source("a");
+        TestSource staying = source("b");
+        sources.forEach(TestSource::step);
+        scheduler.advance(Duration.ZERO);
+        sources.forEach(TestSource::step);
+        leaving.sink.close();
+        scheduler.advance(Duration.ZERO);
+        runFor(Duration.ofSeconds(1));
+
+        assertThat(staying.isDone()).isTrue();
+        assertThat(kafka.log.stream().map(record -> new String(record.value(), UTF_8)))
+                .containsExactly("b");
+    }
+
+    @Test
+    void aSnapshotRowHasNoPositionAndMovesNoBookmark() {
+        TestSource source = new TestSource(pool, "s", List.of(new TestChange(Operation.READ, null, "key", "a")));
+        sources.add(source);
+        runFor(Duration.ofSeconds(1));
+
+        assertThat(kafka.log.get(0).headers()).containsExactly(CdcHeaders.text(CdcHeaders.SNAPSHOT, "true"));
+        assertThat(source.sink.isDrained()).isTrue();
+        assertThat(source.sink.acknowledged()).isEqualTo(Position.ZERO);
+    }
+
+    @Test
+    void noSettingButAcksWeakensDelivery() {
+        PoolConfig careless = config(
+                1,
+                "retries",
+                "0",
+                "max.in.flight.requests.per.connection",
+                "10",
+                "max.block.ms",
+                "86400000",
+                "enable.idempotence",
+                "false");
+        assertThat(new LaneSettings(careless).producer())
+                .containsEntry("enable.idempotence", "true")
+                .containsEntry("retries", "2147483647")
+                .containsEntry("max.in.flight.requests.per.connection", "5")
+                .containsEntry("max.block.ms", "0");
+        assertThat(new LaneSettings(config(1, "acks", "1")).producer())
+                .containsEntry("enable.idempotence", "false")
+                .containsEntry("max.in.flight.requests.per.connection", "1");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> config(1, "partitioner.class", "RoundRobin"))
+                .withMessageContaining("[my.partitioner.class]");
+    }
+
+    @Test
+    void settingsDoNotPrintPasswords() {
+        assertThat(config(1, "ssl.key.password", "hunter2").toString()).doesNotContain("hunter2");
+    }
+
+    private static PoolConfig config(int lanes, String... namesAndValues) {
+        Map<String, String> producer = new HashMap<>(Map.of("bootstrap.servers", "b:1", "max.request.size", "1000000"));
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            producer.put(namesAndValues[i], namesAndValues[i + 1]);
+        }
+        return new PoolConfig(lanes, producer, "my.");
+    }
+
+    private TestSource source(String... texts) {
+        List<TestChange> changes = IntStream.range(0, texts.length)
+                .mapToObj(i -> TestChange.update(i + 1, "key", texts[i]))
+                .toList();
+        TestSource source = new TestSource(pool, "stream" + sources.size(), changes);
+        sources.add(source);
+        return source;
+    }
+
+    private void runFor(Duration time) {
+        for (long millis = 0; millis < time.toMillis(); millis += 10) {
+            sources.forEach(TestSource::step);
+            kafka.answerOne(null);
+            scheduler.advance(Duration.ofMillis(10));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.tailrace.core.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.Position;
+import io.tailrace.core.Sink;
+import io.tailrace.core.TestChange;
+import io.tailrace.core.format.Format;
+import io.tailrace.core.format.OutboundRecord;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A source that follows the sink's contract strictly: once declined, it does nothing until it is woken. Change n has
+ * offset n, from 1, and one record for each word of its text.
+ */
+final class TestSource implements Format<TestChange> {
+    final String name;
+    final List<TestChange> changes;
+    Sink<TestChange> sink;
+    boolean stubs;
+    int rewinds;
+
+    private final ProducerPool pool;
+    private int taken;
+    private boolean awake;
+
+    TestSource(ProducerPool pool, String name, List<TestChange> changes) {
+        this.pool = pool;
+        this.name = name;
+        this.changes = changes;
+        openAt(Position.ZERO);
+    }
+
+    static List<String> wordsOf(TestChange change) {
+        return Stream.of(change.text().split(" ", -1))
+                .filter(word -> !word.isEmpty())
+                .toList();
+    }
+
+    @Override
+    public List<OutboundRecord> encode(TestChange change) {
+        return wordsOf(change).stream()
+                .map(word -> new OutboundRecord("topic", change.id().getBytes(UTF_8), word.getBytes(UTF_8)))
+                .toList();
+    }
+
+    @Override
+    public boolean sendsStubs() {
+        return stubs;
+    }
+
+    private void openAt(Position bookmark) {
+        sink = pool.open(name, bookmark, this, () -> awake = true);
+        taken = (int) bookmark.offset();
+        awake = true;
+    }
+
+    /** Leaves, and comes back at its bookmark, as a shard does that moves. */
+    void reopen() {
+        sink.close();
+        openAt(sink.acknowledged());
+    }
+
+    /** Offers one change if it is awake, and returns whether it still is. */
+    boolean step() {
+        if (awake) {
+            awake = false;
+            sink.takeRewind().ifPresent(position -> {
+                taken = (int) position.offset();
+                rewinds++;
+            });
+            if (taken < changes.size() && sink.offer(changes.get(taken))) {
+                taken++;
+                awake = true;
+            }
+        }
+        return awake;
+    }
+
+    boolean isDone() {
+        return sink.acknowledged().offset() == changes.size();
+    }
+}

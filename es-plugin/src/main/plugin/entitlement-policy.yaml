@@ -1,0 +1,4 @@
+ALL-UNNAMED:
+  - outbound_network
+  - manage_threads
+  - load_native_libraries

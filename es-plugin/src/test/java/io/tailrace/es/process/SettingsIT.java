@@ -1,0 +1,131 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.Json;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.Rest;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class SettingsIT extends SharedServers {
+    @Test
+    void aBadClusterSettingIsRefusedByName() {
+        for (String setting : List.of(
+                "bootstrap.servers=kafka",
+                "bootstrap.servers=a:1,b:99999",
+                "acks=2",
+                "batch.size=-1",
+                "batch.size=3gb",
+                "buffer.memory=lots",
+                "compression.type=zip",
+                "request.timeout.ms=0",
+                "max.request.size=0",
+                "producer.nums=0",
+                "retries=-1",
+                "retry.backoff.ms=x",
+                "send.buffer.bytes=-2",
+                "receive.buffer.bytes=1.5",
+                "linger.ms=-1",
+                "max.in.flight.requests.per.connection=0",
+                "max.block.ms=-1",
+                "capture.buffer.size=200%")) {
+            String[] parts = ("indices.cdc." + setting).split("=", 2);
+            String body = Json.write(Map.of("persistent", Map.of(parts[0], parts[1])));
+            assertRefused(rest.send("PUT", "/_cluster/settings", body), parts[0]);
+        }
+    }
+
+    @Test
+    void aBadIndexSettingIsRefusedByName() {
+        TestIndex index = capturedIndex(1);
+        for (String setting : List.of(
+                "enabled=yes",
+                "topic=a b",
+                "topic=..",
+                "topic=" + "x".repeat(250),
+                "topic=",
+                "pk.column=a..b",
+                "exclude.columns=a,secret.*",
+                "oversize.handling=skip")) {
+            String[] parts = ("index.cdc." + setting).split("=", 2);
+            assertRefused(rest.send("PUT", index.path("/_settings"), Json.write(Map.of(parts[0], parts[1]))), parts[0]);
+        }
+        assertRefused(rest.send("PUT", index.path("/_settings"), "{\"index.cdc.topic\":null}"), "index.cdc.topic");
+        assertRefused(rest.send("PUT", "/other", "{\"settings\":{\"index.cdc.enabled\":true}}"), "index.cdc.topic");
+    }
+
+    private static void assertRefused(Rest.Response response, String setting) {
+        assertThat(response.status()).as("%s: %s", setting, response).isEqualTo(400);
+        assertThat(response.body()).contains("[" + setting + "]");
+    }
+
+    @Test
+    void theOldPluginsUsualSettingsWork() {
+        setCluster(
+                "max.in.flight.requests.per.connection",
+                10,
+                "retries",
+                100,
+                "linger.ms",
+                1000,
+                "max.block.ms",
+                86_400_000,
+                "acks",
+                "ALL",
+                "bootstrap.servers",
+                List.of(kafka.address(), kafka.address()));
+        Ledger ledger = new Ledger(capturedIndex(2));
+        ledger.writeRandomly(new Random(1), 500, 10);
+        ledger.assertDelivered();
+        assertThat(logLines("indices.cdc.acks")).isEmpty();
+
+        setCluster("acks", 1, "linger.ms", 0);
+        ledger.writeRandomly(new Random(2), 500, 10);
+        ledger.assertDelivered();
+        assertThat(logLines("[indices.cdc.acks] is below [all]")).hasSize(1);
+    }
+
+    @Test
+    void everyCodecWorksInsideTheNode() {
+        for (String codec : List.of("gzip", "snappy", "lz4", "zstd")) {
+            setCluster("compression.type", codec);
+            // The topic's limit admits the document only if it is compressed.
+            String name = newName();
+            kafka.createTopic(name, 1, Map.of("max.message.bytes", "20000"));
+            TestIndex index = TestIndex.captured(rest, kafka, name);
+            index.put("1", "{\"text\":\"" + "x".repeat(100_000) + "\"}");
+            assertThat(index.awaitRecords(1).get(0).value()).as(codec).hasSizeGreaterThan(100_000);
+        }
+    }
+
+    @Test
+    void onlyWritesMadeWhileCaptureIsOnAreDelivered() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false);
+        index.put("before", "{}");
+        index.set("cdc.enabled", true);
+        index.put("first", "{}");
+        index.set("cdc.enabled", false);
+        index.put("between", "{}");
+        index.awaitRecords(1);
+        index.awaitLease(false);
+        index.set("cdc.enabled", true);
+        index.put("second", "{}");
+        index.awaitRecords(2);
+        assertThat(index.delivered()).map(Received::key).containsExactly("first", "second");
+    }
+
+    @Test
+    void aNewTopicTakesTheLaterChanges() {
+        TestIndex index = capturedIndex(1);
+        TestIndex other = capturedIndex(1);
+        index.put("1", "{}");
+        index.delivered();
+        index.set("cdc.topic", other.name());
+        index.put("2", "{}");
+        assertThat(index.delivered()).map(Received::key).containsExactly("1");
+        assertThat(other.readAll()).map(Received::key).containsExactly("2");
+    }
+}

@@ -1,0 +1,146 @@
+package io.tailrace.es.process;
+
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.testkit.Json;
+import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.Rest;
+import io.tailrace.testkit.TopicReader;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+
+/** An index, and the topic of the same name. Its documents are stored and not mapped. */
+record TestIndex(Rest rest, KafkaBroker kafka, String name) {
+
+    static TestIndex captured(Rest rest, KafkaBroker kafka, String name, Object... settings) {
+        Map<String, Object> all = new HashMap<>(
+                Map.of("index.cdc.enabled", true, "index.cdc.topic", name, "index.number_of_replicas", 0));
+        all.putAll(mapOf(settings));
+        rest.put("/" + name, Json.write(Map.of("settings", all, "mappings", Map.of("dynamic", false))));
+        return new TestIndex(rest, kafka, name);
+    }
+
+    private static Map<String, Object> mapOf(Object... namesAndValues) {
+        Map<String, Object> map = new HashMap<>();
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            map.put("index." + namesAndValues[i], namesAndValues[i + 1]);
+        }
+        return map;
+    }
+
+    String path(String rest) {
+        return "/" + name + rest;
+    }
+
+    /** Sets {@code index.*} settings, given as names and values. */
+    void set(Object... settings) {
+        rest.put(path("/_settings"), Json.write(mapOf(settings)));
+    }
+
+    void put(String id, String json) {
+        rest.put(path("/_doc/" + id), json);
+    }
+
+    void flush() {
+        rest.post(path("/_flush?force"), "");
+    }
+
+    List<Received> awaitRecords(int count) {
+        try (TopicReader reader = kafka.reader(name)) {
+            return reader.awaitDistinct(count);
+        }
+    }
+
+    /** Everything that the feed sends for the writes so far, without repeats. */
+    List<Received> delivered() {
+        awaitEveryCopy("the checkpoint has passed every write", copy -> {
+            JsonNode lease = captureLease(copy);
+            return lease == null || lease.get("source").asText().contains(" next=" + (maxSeqNo(copy) + 1) + " ");
+        });
+        return Received.withoutRepeats(readAll());
+    }
+
+    List<Received> readAll() {
+        try (TopicReader reader = kafka.reader(name)) {
+            return reader.readAll();
+        }
+    }
+
+    void awaitLease(boolean present) {
+        awaitEveryCopy("the lease is " + (present ? "there" : "gone"), copy -> (captureLease(copy) != null) == present);
+    }
+
+    /** Merges away all the history that capture does not hold. Elasticsearch's own leases must move on first. */
+    void mergeAwayHistory() {
+        flush();
+        awaitEveryCopy(
+                "the peer recovery leases have moved on",
+                copy -> leases(copy).stream()
+                        .filter(lease -> lease.get("id").asText().startsWith("peer_recovery"))
+                        .allMatch(lease -> lease.get("retaining_seq_no").asLong() > maxSeqNo(copy)));
+        flush();
+        rest.post(path("/_forcemerge?max_num_segments=1"), "");
+        rest.post(path("/_refresh"), "");
+    }
+
+    /** How many superseded documents the primaries still hold. */
+    long historySize() {
+        return rest.get(path("/_stats")).at("/_all/primaries/docs/deleted").asLong();
+    }
+
+    /** Waits until exactly these nodes have a started copy, and one of them the primary. */
+    void awaitCopiesOn(String... nodes) {
+        eventually("the copies are on " + List.of(nodes), () -> {
+            List<String> started = new ArrayList<>();
+            boolean primary = false;
+            for (JsonNode copy : rest.get("/_cat/shards/" + name + "?format=json&s=node")) {
+                if (!copy.get("state").asText().equals("UNASSIGNED")) {
+                    started.add(
+                            copy.get("state").asText().equals("STARTED")
+                                    ? copy.get("node").asText()
+                                    : "moving");
+                    primary |= copy.get("prirep").asText().equals("p");
+                }
+            }
+            return primary && started.stream().distinct().toList().equals(List.of(nodes));
+        });
+    }
+
+    private void awaitEveryCopy(String what, Predicate<JsonNode> condition) {
+        eventually(what, () -> {
+            List<JsonNode> copies = new ArrayList<>();
+            JsonNode stats = rest.get(path("/_stats/docs?level=shards"));
+            stats.at("/indices/" + name + "/shards").forEach(shard -> shard.forEach(copies::add));
+            return !copies.isEmpty() && copies.stream().allMatch(condition);
+        });
+    }
+
+    private void eventually(String what, Callable<Boolean> condition) {
+        await(name + ": " + what)
+                .atMost(Duration.ofMinutes(2))
+                .pollInterval(Duration.ofMillis(200))
+                .until(condition);
+    }
+
+    private static long maxSeqNo(JsonNode copy) {
+        return copy.at("/seq_no/max_seq_no").asLong();
+    }
+
+    private static List<JsonNode> leases(JsonNode copy) {
+        return copy.at("/retention_leases/leases").valueStream().toList();
+    }
+
+    private static JsonNode captureLease(JsonNode copy) {
+        return leases(copy).stream()
+                .filter(lease -> lease.get("id").asText().equals("tailrace-cdc"))
+                .findAny()
+                .orElse(null);
+    }
+}

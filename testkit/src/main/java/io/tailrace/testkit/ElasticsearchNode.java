@@ -1,0 +1,179 @@
+package io.tailrace.testkit;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A private copy of an Elasticsearch distribution with the built plugin installed. It keeps its ports and its data
+ * across restarts. The distribution is the one in {@code ES_HOME}, or else the minimal one that Maven serves.
+ */
+public final class ElasticsearchNode implements AutoCloseable {
+    /** Above 1 GiB, Elasticsearch pools its network buffers, which a listener must not keep. */
+    private static final String HEAP = "1100m";
+
+    private final String name;
+    private final Path home = Folders.create("elasticsearch");
+    private final int httpPort = Ports.free();
+    private final Rest rest = new Rest("http://127.0.0.1:" + httpPort);
+    private final List<String> jvmOptions = new ArrayList<>(List.of("-Xms" + HEAP, "-Xmx" + HEAP));
+    private @Nullable ChildProcess process;
+
+    /** Installs a node, with these settings in its {@code elasticsearch.yml}, and does not start it. */
+    public ElasticsearchNode(String name, Map<String, String> settings) {
+        this.name = name;
+        Path distribution = distribution();
+        for (String folder : List.of("bin", "lib", "modules")) {
+            copy(distribution.resolve(folder), home);
+        }
+        Map<String, String> all = new HashMap<>();
+        all.put("node.name", name);
+        all.put("network.host", "127.0.0.1");
+        all.put("http.port", Integer.toString(httpPort));
+        all.put("transport.port", Integer.toString(Ports.free()));
+        all.put("xpack.security.enabled", "false");
+        all.put("cluster.routing.allocation.disk.threshold_enabled", "false");
+        if (Files.isDirectory(home.resolve("modules/ingest-geoip"))) {
+            all.put("ingest.geoip.downloader.enabled", "false");
+        }
+        if (Files.isDirectory(home.resolve("modules/x-pack-ml"))) {
+            all.put("xpack.ml.enabled", "false");
+        }
+        all.putAll(settings);
+        Folders.write(
+                home.resolve("config/elasticsearch.yml"),
+                all.entrySet().stream()
+                        .map(setting -> setting.getKey() + ": " + Json.write(setting.getValue()) + "\n")
+                        .collect(joining()));
+        for (String file : List.of("jvm.options", "log4j2.properties")) {
+            copy(distribution.resolve("config").resolve(file), home.resolve("config"));
+        }
+        copy(pluginZip(), home.resolve("plugin.zip"));
+        ChildProcess.run(new ProcessBuilder("mkdir", "logs", "plugins", "tmp").directory(home.toFile()));
+        ChildProcess.run(List.of("chmod", "-R", "u+x", home.resolve("bin").toString()));
+        Unprivileged.own(home);
+        ChildProcess.run(tool(
+                "elasticsearch-plugin",
+                "install",
+                "--batch",
+                home.resolve("plugin.zip").toUri().toString()));
+    }
+
+    /** Installs and starts a node that is a cluster by itself. */
+    public static ElasticsearchNode startSingle(Map<String, String> settings) {
+        ElasticsearchNode node = single(settings);
+        node.start();
+        return node;
+    }
+
+    /** Installs a node that is a cluster by itself, and does not start it. */
+    public static ElasticsearchNode single(Map<String, String> settings) {
+        Map<String, String> all = new HashMap<>(settings);
+        all.put("discovery.type", "single-node");
+        return new ElasticsearchNode("single", all);
+    }
+
+    private static Path distribution() {
+        String version = Project.version("elasticsearch");
+        String given = System.getenv("ES_HOME");
+        if (given == null || given.isEmpty()) {
+            return MavenArtifacts.unpacked(
+                            "org.elasticsearch.distribution.integ-test-zip:elasticsearch:" + version + ":zip")
+                    .resolve("elasticsearch-" + version);
+        }
+        if (!Files.exists(Path.of(given, "lib", "elasticsearch-" + version + ".jar"))) {
+            throw new IllegalStateException("ES_HOME [" + given + "] is not an unpacked Elasticsearch " + version
+                    + ", which the plugin is built for; point it at one, or unset it");
+        }
+        return Path.of(given).toAbsolutePath();
+    }
+
+    /** The zip that {@code mvn package} has built. */
+    public static Path pluginZip() {
+        return Project.root()
+                .resolve("es-plugin/target/releases/elasticsearch-cdc-%s-%s.zip"
+                        .formatted(Project.version("tailrace"), Project.version("elasticsearch")));
+    }
+
+    private static void copy(Path from, Path to) {
+        ChildProcess.run(List.of("cp", "-RL", from.toString(), to.toString()));
+    }
+
+    private ProcessBuilder tool(String tool, String... arguments) {
+        List<String> command =
+                new ArrayList<>(List.of(home.resolve("bin").resolve(tool).toString()));
+        command.addAll(List.of(arguments));
+        ProcessBuilder builder = new ProcessBuilder(Unprivileged.command(command)).directory(home.toFile());
+        Map<String, String> environment = builder.environment();
+        environment.keySet().removeAll(List.of("ES_HOME", "JAVA_HOME", "CLASSPATH"));
+        environment.put("ES_JAVA_HOME", System.getProperty("java.home"));
+        environment.put("ES_PATH_CONF", home.resolve("config").toString());
+        environment.put("ES_TMPDIR", home.resolve("tmp").toString());
+        // Short-lived nodes on few cores start sooner without the optimising compiler and without touching their heap.
+        environment.put("ES_JAVA_OPTS", String.join(" ", jvmOptions) + " -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch");
+        environment.put("CLI_JAVA_OPTS", "-Xmx128m -XX:+UseSerialGC -XX:TieredStopAtLevel=1");
+        return builder;
+    }
+
+    /** Adds a JVM option, from the next start on. */
+    public void addJvmOption(String option) {
+        jvmOptions.add(option);
+    }
+
+    /** Starts the node unless it is running, and waits until it is part of a cluster. */
+    public void start() {
+        launch();
+        awaitJoined();
+    }
+
+    /** Starts the node unless it is running, and does not wait. */
+    public void launch() {
+        if (process == null || !process.isAlive()) {
+            process = ChildProcess.start(tool("elasticsearch"), home.resolve("console.log"));
+        }
+    }
+
+    void awaitJoined() {
+        process()
+                .awaitThat(
+                        "node [" + name + "] has joined",
+                        () -> !rest.get("/_cluster/state/master_node,blocks")
+                                .path("blocks")
+                                .has("global"));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** The folder of this node's distribution. */
+    public Path home() {
+        return home;
+    }
+
+    public Rest rest() {
+        return rest;
+    }
+
+    /** The latest process, to kill, stop or pause. Its log covers every start. */
+    public ChildProcess process() {
+        if (process == null) {
+            throw new IllegalStateException("node [" + name + "] has not been started");
+        }
+        return process;
+    }
+
+    @Override
+    public void close() {
+        if (process != null) {
+            process.kill();
+        }
+        Folders.delete(home);
+    }
+}
