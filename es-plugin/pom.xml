@@ -12,6 +12,11 @@
   <artifactId>es-plugin</artifactId>
   <description>Publishes every committed change of an index to Kafka</description>
 
+  <properties>
+    <!-- Elasticsearch's test framework derives its random settings from this. -->
+    <tests.seed>7A11ACE</tests.seed>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.tailrace</groupId>
@@ -79,12 +84,41 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <!-- A test that is named on the command line belongs to only one of the executions. -->
+          <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+        </configuration>
         <executions>
           <execution>
+            <id>installed-zip</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includeJUnit5Engines>junit-jupiter</includeJUnit5Engines>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-framework</id>
             <goals>
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <includeJUnit5Engines>junit-vintage</includeJUnit5Engines>
+              <jvm>${project.basedir}/src/test/unprivileged/bin/java</jvm>
+              <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -Djava.security.manager=allow</argLine>
+              <redirectTestOutputToFile>true</redirectTestOutputToFile>
+              <environmentVariables>
+                <TAILRACE_JAVA_HOME>${java.home}</TAILRACE_JAVA_HOME>
+              </environmentVariables>
+              <systemPropertyVariables>
+                <tests.security.manager>false</tests.security.manager>
+                <!-- The tests start Kafka as a child process. -->
+                <tests.system_call_filter>false</tests.system_call_filter>
+                <tests.seed>${tests.seed}</tests.seed>
+              </systemPropertyVariables>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -57,6 +57,18 @@ class SettingsIT extends SharedServers {
         assertRefused(rest.send("PUT", "/other", "{\"settings\":{\"index.cdc.enabled\":true}}"), "index.cdc.topic");
     }
 
+    @Test
+    void theTopicMayComeFromATemplate() {
+        String name = newName();
+        kafka.createTopic(name, 1);
+        rest.put("/_index_template/" + name, """
+                {"index_patterns":["%s"],"template":{"settings":{"index.cdc.topic":"%s"}}}""".formatted(name, name));
+        rest.put("/" + name, "{\"settings\":{\"index.cdc.enabled\":true}}");
+        TestIndex index = new TestIndex(rest, kafka, name);
+        index.put("1", "{}");
+        assertThat(index.awaitRecords(1)).map(Received::key).containsExactly("1");
+    }
+
     private static void assertRefused(Rest.Response response, String setting) {
         assertThat(response.status()).as("%s: %s", setting, response).isEqualTo(400);
         assertThat(response.body()).contains("[" + setting + "]");

@@ -19,7 +19,7 @@ public record IndexOptions(
 
     private static final Setting<String> TOPIC = new Setting<>("index.cdc.topic", "", IndexOptions::topicName, LIVE);
     private static final Setting<Boolean> ENABLED =
-            Setting.boolSetting("index.cdc.enabled", false, new CanCapture(), LIVE);
+            new Setting<>("index.cdc.enabled", "false", IndexOptions::isEnabled, new CanCapture(), LIVE);
     private static final Setting<String> KEY_PATH =
             new Setting<>("index.cdc.pk.column", "", text -> path("index.cdc.pk.column", text), LIVE);
     private static final Setting<List<String>> EXCLUDED_PATHS = Setting.listSetting(
@@ -67,6 +67,14 @@ public record IndexOptions(
         return path;
     }
 
+    private static boolean isEnabled(String text) {
+        return switch (text.strip().toLowerCase(Locale.ROOT)) {
+            case "true" -> true;
+            case "false" -> false;
+            default -> throw Refusal.of("index.cdc.enabled", text, "[true] or [false]");
+        };
+    }
+
     private static boolean isStub(String text) {
         return switch (text.strip().toLowerCase(Locale.ROOT)) {
             case "stub" -> true;
@@ -76,12 +84,15 @@ public record IndexOptions(
     }
 
     private static final class CanCapture implements Setting.Validator<Boolean> {
+        /** Absent while a request is checked by itself, before a template has added what it lacks. */
+        private static final Setting<String> CREATED = Setting.simpleString("index.version.created");
+
         @Override
         public void validate(Boolean enabled) {}
 
         @Override
         public void validate(Boolean enabled, Map<Setting<?>, Object> others) {
-            if (enabled && "".equals(others.get(TOPIC))) {
+            if (enabled && "".equals(others.get(TOPIC)) && !"".equals(others.get(CREATED))) {
                 throw new IllegalArgumentException("[index.cdc.enabled] is true, so [index.cdc.topic] must be set");
             }
             if (enabled && Boolean.FALSE.equals(others.get(IndexSettings.INDEX_SOFT_DELETES_SETTING))) {
@@ -92,7 +103,7 @@ public record IndexOptions(
 
         @Override
         public Iterator<Setting<?>> settings() {
-            return List.<Setting<?>>of(TOPIC, IndexSettings.INDEX_SOFT_DELETES_SETTING)
+            return List.<Setting<?>>of(TOPIC, CREATED, IndexSettings.INDEX_SOFT_DELETES_SETTING)
                     .iterator();
         }
     }

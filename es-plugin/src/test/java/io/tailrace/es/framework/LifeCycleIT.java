@@ -1,0 +1,337 @@
+package io.tailrace.es.framework;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.logging.log4j.Level;
+import org.elasticsearch.action.ActionListener;
+import org.elasticsearch.action.admin.indices.shrink.ResizeType;
+import org.elasticsearch.action.support.PlainActionFuture;
+import org.elasticsearch.action.support.SubscribableListener;
+import org.elasticsearch.action.support.replication.ReplicationResponse;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.index.shard.IndexShard;
+import org.elasticsearch.indices.recovery.PeerRecoveryTargetService;
+import org.elasticsearch.script.Script;
+import org.elasticsearch.script.ScriptType;
+import org.elasticsearch.test.MockLog;
+import org.elasticsearch.test.transport.MockTransportService;
+
+/** Shards that move, close, restart, resize and fail, with the feed held to the same records throughout. */
+public class LifeCycleIT extends CaptureTestCase {
+    private static final String CAPTURE_LOG = "io.tailrace.es.internal.capture.";
+
+    public void testScriptedUpdatesAndUpserts() {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 1));
+        client().prepareUpdate(index, "a")
+                .setScript(script("increment"))
+                .setUpsert("n", 10)
+                .get();
+        client().prepareUpdate(index, "a").setScript(script("increment")).get();
+        client().prepareUpdate(index, "a").setScript(script("noop")).get();
+        client().prepareUpdate(index, "b")
+                .setScript(script("increment"))
+                .setUpsert("n", 20)
+                .setScriptedUpsert(true)
+                .get();
+        client().prepareUpdate(index, "a").setScript(script("delete")).get();
+
+        assertRecords(index, "1 a", "2 a", "1 b", "0 a");
+        assertEquals(
+                List.of("{\"n\":10}", "{\"n\":11}", "{\"n\":21}", "{\"_id\":\"a\"}"),
+                awaitRecords(index, 4).stream()
+                        .map(record -> record.json().get("content").toString())
+                        .toList());
+    }
+
+    private static Script script(String name) {
+        return new Script(ScriptType.INLINE, Scripts.NAME, name, Map.of());
+    }
+
+    public void testAWriteIsHeldBackUntilEveryCopyHasIt() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 1));
+        write(index, "a");
+        awaitCheckpoint(index, "next=1");
+        // A second feed through the same node and partition shows when the first has had its chance.
+        String witness = newName();
+        String primaryNode = nodeOf(primary(index));
+        create(witness, captured(index, 0).put("index.routing.allocation.require._name", primaryNode));
+
+        ActionListener<Void> release = holdRequests(primaryNode, "indices:data/write/bulk[s][r]");
+        var pending = client(primaryNode)
+                .prepareIndex(index)
+                .setId("b")
+                .setSource("x", 1)
+                .execute();
+        assertBusy(() -> assertEquals(1, primary(index).getLocalCheckpoint()));
+        write(witness, "witness");
+        awaitCheckpoint(witness, "next=1");
+        assertRecords(index, "1 a", "1 witness");
+
+        release.onResponse(null);
+        pending.actionGet();
+        assertRecords(index, "1 a", "1 witness", "1 b");
+    }
+
+    /** Delays a node's outgoing requests of one action until the returned listener is called. */
+    private static ActionListener<Void> holdRequests(String node, String heldAction) {
+        var released = new SubscribableListener<Void>();
+        MockTransportService.getInstance(node).addSendBehavior((connection, id, action, request, options) -> {
+            if (action.equals(heldAction)) {
+                request.mustIncRef();
+                released.addListener(ActionListener.releaseAfter(
+                        ActionListener.wrap(
+                                unused -> connection.sendRequest(id, action, request, options), e -> fail(e)),
+                        request::decRef));
+            } else {
+                connection.sendRequest(id, action, request, options);
+            }
+        });
+        return ActionListener.runAfter(released, MockTransportService.getInstance(node)::clearAllRules);
+    }
+
+    public void testAPromotedReplicaKnowsTheDeletesBeforeItsCheckpoint() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 1));
+        write(index, "a", "b");
+        client().prepareDelete(index, "a").get();
+        client().prepareDelete(index, "b").get();
+        awaitCheckpoint(index, "next=4");
+        String later = newName();
+        set(index, "index.cdc.topic", later);
+        write(index, "a", "a");
+        client().prepareDelete(index, "b").get();
+        write(index, "b");
+        mergeAwayHistory(index);
+
+        internalCluster().restartNode(nodeOf(primary(index)));
+        ensureGreen(index);
+        kafka.createTopic(later, 1);
+        assertRecords(later, "1 a", "2 a", "1 b");
+    }
+
+    public void testDeletesStopHoldingHistoryOnceElasticsearchHasForgottenThem() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 0).put("index.gc_deletes", "1s"));
+        write(index, "a");
+        client().prepareDelete(index, "a").get();
+        awaitCheckpoint(index, "next=2");
+        assertBusy(
+                () -> assertEquals(
+                        2, primary(index).getRetentionLeases().get(LEASE).retainingSequenceNumber()),
+                30,
+                TimeUnit.SECONDS);
+    }
+
+    public void testCaptureIsEnabledWhileACopyIsRecovering() throws Exception {
+        String index = newName();
+        create(index, captured(index, 0).put("index.cdc.enabled", false));
+        write(index, "before");
+        String primaryNode = nodeOf(primary(index));
+        ActionListener<Void> release = holdRequests(primaryNode, PeerRecoveryTargetService.Actions.CLEAN_FILES);
+        set(index, "index.number_of_replicas", 1);
+        assertBusy(() -> assertEquals(2, copies(index).size()));
+        set(index, "index.cdc.enabled", true);
+        write(index, "a", "a", "a");
+        flush(index);
+        release.onResponse(null);
+        ensureGreen(index);
+        mergeAwayHistory(index);
+
+        internalCluster().restartNode(primaryNode);
+        ensureGreen(index);
+        kafka.createTopic(index, 1);
+        assertRecords(index, "1 a", "2 a", "2 a");
+    }
+
+    public void testABacklogWaitsInAClosedIndexThatMovesAndOutlastsItsLease() throws Exception {
+        String index = newName();
+        create(index, captured(index, 0).put("index.soft_deletes.retention_lease.period", "3s"));
+        write(index, "a", "a", "b");
+        awaitCheckpoint(index, "next=0");
+        String firstNode = nodeOf(primary(index));
+        indicesAdmin().prepareClose(index).get();
+        set(index, "index.routing.allocation.exclude._name", firstNode);
+        assertBusy(() -> assertNotEquals(firstNode, nodeOf(primary(index))));
+        ensureGreen(index);
+        long renewedAt = primary(index).getRetentionLeases().get(LEASE).timestamp();
+        assertBusy(() -> assertTrue(System.currentTimeMillis() > renewedAt + 3500));
+
+        indicesAdmin().prepareOpen(index).get();
+        ensureGreen(index);
+        mergeAwayHistory(index);
+        kafka.createTopic(index, 1);
+        assertRecords(index, "1 a", "2 a", "1 b");
+    }
+
+    public void testADisabledIndexDrainsAfterAFailoverAndThenLetsGo() throws Exception {
+        String index = newName();
+        create(index, captured(index, 1));
+        write(index, "on");
+        set(index, "index.cdc.enabled", false);
+        write(index, "off");
+        awaitCheckpoint(index, "next=0 last=0");
+
+        internalCluster().restartNode(nodeOf(primary(index)));
+        ensureGreen(index);
+        kafka.createTopic(index, 1);
+        awaitNoLease(index);
+        assertRecords(index, "1 on");
+    }
+
+    public void testAResizedIndexSendsOnlyItsOwnWrites() {
+        for (ResizeType type : ResizeType.values()) {
+            String source = newName();
+            String target = newName();
+            kafka.createTopic(source, 1);
+            create(
+                    source,
+                    captured(source, 0)
+                            .put("index.number_of_shards", 2)
+                            .put("index.number_of_routing_shards", 4)
+                            .put(
+                                    "index.routing.allocation.require._name",
+                                    internalCluster().getNodeNames()[0]));
+            write(source, "a");
+            awaitRecords(source, 1);
+            set(source, "index.blocks.write", true);
+            int shards = switch (type) {
+                case SHRINK -> 1;
+                case CLONE -> 2;
+                case SPLIT -> 4;
+            };
+            indicesAdmin()
+                    .prepareResizeIndex(source, target)
+                    .setResizeType(type)
+                    .setSettings(indexSettings(shards, 0)
+                            .putNull("index.blocks.write")
+                            .build())
+                    .get();
+            ensureGreen(target);
+            write(target, "a");
+            assertRecords(source, "1 a", "2 a");
+        }
+    }
+
+    public void testARestoreInPlaceStartsANewStream() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 0));
+        write(index, "a");
+        clusterAdmin()
+                .preparePutRepository(TEST_REQUEST_TIMEOUT, TEST_REQUEST_TIMEOUT, index)
+                .setType("fs")
+                .setSettings(Settings.builder().put("location", randomRepoPath()))
+                .get();
+        clusterAdmin()
+                .prepareCreateSnapshot(TEST_REQUEST_TIMEOUT, index, "s")
+                .setIndices(index)
+                .setWaitForCompletion(true)
+                .get();
+        write(index, "b", "c");
+        awaitCheckpoint(index, "next=3");
+        indicesAdmin().prepareClose(index).get();
+        clusterAdmin()
+                .prepareRestoreSnapshot(TEST_REQUEST_TIMEOUT, index, "s")
+                .setWaitForCompletion(true)
+                .get();
+        ensureGreen(index);
+        // It takes a sequence number that b had, so a consumer would drop it if the stream had the same name.
+        write(index, "d");
+        assertRecords(index, "1 a", "1 b", "1 c", "1 d");
+    }
+
+    public void testAsynchronousDurabilityDoesNotStallTheFeed() {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(
+                index,
+                captured(index, 1)
+                        .put("index.translog.durability", "async")
+                        .put("index.translog.sync_interval", "100ms")
+                        .put("index.global_checkpoint_sync.interval", "1h"));
+        write(index, "a", "b");
+        assertRecords(index, "1 a", "1 b");
+    }
+
+    public void testAnEnabledShardWithNoLeaseStartsAtItsOldestHistoryWithAWarning() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(
+                index,
+                captured(index, 0).put("index.cdc.enabled", false).put("index.soft_deletes.retention.operations", 100));
+        write(index, "a", "b");
+        indicesAdmin().prepareClose(index).get();
+        set(index, "index.cdc.enabled", true);
+        awaitLog(
+                "ShardCapture",
+                Level.WARN,
+                "*no checkpoint*oldest retained change*",
+                () -> indicesAdmin().prepareOpen(index).get());
+        assertRecords(index, "1 a", "1 b");
+    }
+
+    public void testAGapStopsTheFeedUntilTheUserGivesUpTheBacklog() throws Exception {
+        String index = newName();
+        create(index, captured(index, 0));
+        write(index, "a");
+        flush(index);
+        write(index, "a");
+        awaitCheckpoint(index, "next=0");
+        IndexShard shard = primary(index);
+        shard.renewRetentionLease(
+                LEASE, 2, shard.getRetentionLeases().get(LEASE).source());
+        mergeAwayHistory(index);
+        awaitLog(
+                "ProblemLog",
+                Level.ERROR,
+                "*_seq_no [0] is no longer in the shard's history*index.cdc.enabled*",
+                () -> {
+                    indicesAdmin().prepareClose(index).get();
+                    kafka.createTopic(index, 1);
+                    indicesAdmin().prepareOpen(index).get();
+                });
+        write(index, "b");
+        assertEquals(List.of(), awaitRecords(index, 0));
+
+        awaitLog(
+                "ShardCapture",
+                Level.WARN,
+                "*discards the changes from _seq_no [0] to [2]*",
+                () -> set(index, "index.cdc.enabled", false));
+        set(index, "index.cdc.enabled", true);
+        write(index, "c");
+        assertRecords(index, "1 c");
+    }
+
+    public void testACheckpointOfALaterFormatIsLeftAlone() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 0).put("index.cdc.enabled", false));
+        PlainActionFuture<ReplicationResponse> added = new PlainActionFuture<>();
+        primary(index).addRetentionLease(LEASE, 0, "tailrace v9 next=0", added);
+        added.actionGet();
+        awaitLog(
+                "ProblemLog",
+                Level.ERROR,
+                "*tailrace v9*install the version*",
+                () -> set(index, "index.cdc.enabled", true));
+        assertEquals(
+                "tailrace v9 next=0",
+                primary(index).getRetentionLeases().get(LEASE).source());
+    }
+
+    private static void awaitLog(String logger, Level level, String pattern, Runnable action) {
+        try (MockLog log = MockLog.capture(CAPTURE_LOG + logger)) {
+            log.addExpectation(new MockLog.SeenEventExpectation(pattern, CAPTURE_LOG + logger, level, pattern));
+            action.run();
+            log.awaitAllExpectationsMatched();
+        }
+    }
+}
