@@ -1,0 +1,142 @@
+package io.tailrace.testkit;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A PostgreSQL cluster of its own, with {@code wal_level=logical}. It keeps its port and its data across restarts.
+ * Roles log in with no password, except {@code scram}.
+ */
+public final class PostgresServer implements AutoCloseable {
+    private final PostgresInstallation installation = PostgresInstallation.find();
+    private final Path home = Folders.create("postgres");
+    private final Path data = home.resolve("data");
+    private final int port = Ports.free();
+    private final AtomicInteger databases = new AtomicInteger();
+    private ChildProcess process;
+
+    /** Starts a server with these lines added to its {@code postgresql.conf}, and waits until it serves. */
+    public PostgresServer(String... settings) {
+        Unprivileged.own(home);
+        ChildProcess.run(installation.command(
+                home, "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N"));
+        Folders.write(data.resolve("pg_hba.conf"), """
+                host all scram 127.0.0.1/32 scram-sha-256
+                host all all 127.0.0.1/32 trust
+                host replication all 127.0.0.1/32 trust
+                """);
+        // A killed process loses nothing that the kernel has, so tests need no fsync.
+        Folders.write(data.resolve("postgresql.conf"), """
+                listen_addresses = '127.0.0.1'
+                unix_socket_directories = ''
+                wal_level = logical
+                max_replication_slots = 100
+                max_wal_senders = 30
+                fsync = off
+                dynamic_shared_memory_type = mmap
+                """ + String.join("\n", settings) + "\n");
+        process = launch();
+    }
+
+    private PostgresServer(PostgresServer original) {
+        Unprivileged.own(home);
+        ChildProcess.run(installation.command(
+                home,
+                "pg_basebackup",
+                "-D",
+                "data",
+                "-h",
+                "127.0.0.1",
+                "-p",
+                "" + original.port,
+                "-U",
+                "postgres",
+                "-c",
+                "fast",
+                "-N",
+                "-R"));
+        process = launch();
+        database("postgres").await("SELECT pg_is_in_recovery()");
+    }
+
+    /** Starts a standby that follows this server. */
+    public PostgresServer standby() {
+        return new PostgresServer(this);
+    }
+
+    /** Makes this standby a primary, on a new timeline. */
+    public void promote() {
+        ChildProcess.run(installation.command(home, "pg_ctl", "promote", "-w", "-D", "data"));
+    }
+
+    private ChildProcess launch() {
+        ChildProcess started = ChildProcess.start(
+                installation.command(home, "postgres", "-D", "data", "-p", "" + port), home.resolve("log"));
+        started.awaitThat("PostgreSQL serves", () -> database("postgres").number("SELECT 1") == 1);
+        return started;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** The data folder, which belongs to the server's user. */
+    public Path dataFolder() {
+        return data;
+    }
+
+    /** The {@code psql} that came with the server. */
+    public Path psql() {
+        return installation.bin().resolve("psql");
+    }
+
+    public int majorVersion() {
+        return (int) database("postgres").number("SHOW server_version_num") / 10_000;
+    }
+
+    /** The running process, to kill or pause. */
+    public ChildProcess process() {
+        return process;
+    }
+
+    /** A fast shutdown, which waits for each walsender's reader to confirm all that it was sent. */
+    public void stop() {
+        ChildProcess.run(List.of("sh", "-c", "kill -s INT \"$0\"", Long.toString(process.pid())));
+        process.awaitExit();
+    }
+
+    /** Starts the server again if it has been killed or stopped, and waits until it serves. */
+    public void restart() {
+        if (!process.isAlive()) {
+            Folders.delete(data.resolve("postmaster.pid"));
+            process = launch();
+        }
+    }
+
+    /** A database that exists. */
+    public PostgresDatabase database(String name) {
+        return new PostgresDatabase(port, name);
+    }
+
+    /** A new database, with a name that no other has had. */
+    public PostgresDatabase createDatabase() {
+        return createDatabase("db" + databases.incrementAndGet());
+    }
+
+    public PostgresDatabase createDatabase(String name) {
+        database("postgres").execute("CREATE DATABASE \"" + name.replace("\"", "\"\"") + "\"");
+        return database(name);
+    }
+
+    /** An immediate shutdown first, since a killed server leaves its shared memory behind. */
+    @Override
+    public void close() {
+        if (process.isAlive()) {
+            process.resume();
+            ChildProcess.run(List.of("sh", "-c", "kill -s QUIT \"$0\"", Long.toString(process.pid())));
+            process.awaitExit();
+        }
+        Folders.delete(home);
+    }
+}
