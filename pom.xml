@@ -14,6 +14,7 @@
     <module>cdc-core</module>
     <module>testkit</module>
     <module>es-plugin</module>
+    <module>pg-capture</module>
   </modules>
 
   <properties>

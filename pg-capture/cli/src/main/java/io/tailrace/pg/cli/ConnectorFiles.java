@@ -1,0 +1,158 @@
+package io.tailrace.pg.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.config.TextFiles;
+import io.tailrace.pg.internal.failure.Failure;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds connector files, and reads each into Debezium's keys whatever its dialect. */
+final class ConnectorFiles {
+    private ConnectorFiles() {}
+
+    /** The file itself, or a folder's connector files in the order of their names. */
+    static List<Path> list(Path path) {
+        if (!Files.isDirectory(path)) {
+            return List.of(path);
+        }
+        try (Stream<Path> entries = Files.list(path)) {
+            List<Path> files = entries.filter(entry -> nameOf(entry).matches("(?i)[^.].*\\.(json|properties)"))
+                    .sorted()
+                    .toList();
+            if (files.isEmpty()) {
+                throw Failure.fatal("the folder has no .json or .properties file; add one for each connector");
+            }
+            return files;
+        } catch (IOException e) {
+            throw Failure.fatal("cannot list the folder: " + TextFiles.why(e), e);
+        }
+    }
+
+    static Map<String, String> read(Path file) {
+        try {
+            String text = TextFiles.read(file);
+            Map<String, String> settings =
+                    nameOf(file).matches("(?i).*\\.properties") ? fromProperties(text) : fromJson(text);
+            settings.putIfAbsent(Key.NAME.text(), nameOf(file).replaceFirst("\\.[^.]*$", ""));
+            return settings.containsKey("jdbcUrl") || settings.containsKey("class")
+                    ? RootlDialect.translate(settings)
+                    : checkClass(settings);
+        } catch (IOException e) {
+            throw Failure.fatal("cannot read the file: " + TextFiles.why(e), e);
+        }
+    }
+
+    private static String nameOf(Path file) {
+        return String.valueOf(file.getFileName());
+    }
+
+    private static Map<String, String> checkClass(Map<String, String> settings) {
+        String name = settings.getOrDefault("connector.class", "Postgres");
+        if (!name.toLowerCase(Locale.ROOT).contains("postgres")) {
+            throw Failure.fatal(
+                    "[connector.class] is [" + name + "], but only PostgreSQL is captured; move the file elsewhere");
+        }
+        return settings;
+    }
+
+    private static Map<String, String> fromProperties(String text) throws IOException {
+        Map<String, String> settings = new HashMap<>();
+        Properties collector = new Properties() {
+            private static final long serialVersionUID = 1;
+
+            @Override
+            public synchronized @Nullable Object put(Object key, Object value) {
+                add(settings, (String) key, (String) value);
+                return null;
+            }
+        };
+        try {
+            collector.load(new StringReader(text));
+        } catch (IllegalArgumentException e) {
+            throw Failure.fatal("the file has a \\u that starts no Unicode escape; write a backslash as two", e);
+        }
+        return settings;
+    }
+
+    /** The keys of {@code config} and those beside it, or of a flat object. Numbers and booleans keep their text. */
+    private static Map<String, String> fromJson(String text) throws IOException {
+        JsonFactory lenient = new JsonFactoryBuilder()
+                .enable(
+                        JsonReadFeature.ALLOW_JAVA_COMMENTS,
+                        JsonReadFeature.ALLOW_YAML_COMMENTS,
+                        JsonReadFeature.ALLOW_TRAILING_COMMA)
+                .build();
+        Map<String, String> settings = new HashMap<>();
+        try (JsonParser json = lenient.createParser(text)) {
+            if (json.nextToken() != JsonToken.START_OBJECT) {
+                throw Failure.fatal("the file is not a JSON object; write {\"name\": ..., \"config\": {...}}");
+            }
+            readObject(json, settings, true);
+            if (json.nextToken() != null) {
+                throw Failure.fatal("the file goes on after its JSON object; give each connector its own file");
+            }
+        } catch (JsonProcessingException e) {
+            // Jackson's message quotes the text, which may be a password.
+            JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
+            throw Failure.fatal(
+                    "the file is not valid JSON at line [" + at.getLineNr() + "], column [" + at.getColumnNr()
+                            + "]; check the commas and the straight double quotes there, and write a backslash as two");
+        }
+        return settings;
+    }
+
+    private static void readObject(JsonParser json, Map<String, String> settings, boolean top) throws IOException {
+        while (json.nextToken() == JsonToken.FIELD_NAME) {
+            String key = json.currentName().strip();
+            JsonToken value = json.nextToken();
+            if (top && key.equals("config") && value == JsonToken.START_OBJECT) {
+                readObject(json, settings, false);
+            } else if (top && (key.equals("tasks") || key.equals("type"))) {
+                // Kafka Connect adds these when it is asked for a connector.
+                json.skipChildren();
+            } else if (value == JsonToken.START_ARRAY) {
+                StringJoiner list = new StringJoiner(",");
+                while (json.nextToken() != JsonToken.END_ARRAY) {
+                    list.add(scalar(json, key));
+                }
+                add(settings, key, list.toString());
+            } else if (value != JsonToken.VALUE_NULL) {
+                add(settings, key, scalar(json, key));
+            }
+        }
+    }
+
+    private static String scalar(JsonParser json, String key) throws IOException {
+        if (!json.currentToken().isScalarValue()) {
+            throw Failure.fatal("[" + key
+                    + "] holds an object; settings go in [config], with dots in their names and text as their values");
+        }
+        return json.getText();
+    }
+
+    private static void add(Map<String, String> settings, String key, String value) {
+        String earlier = settings.put(key, value);
+        if (earlier != null && !earlier.equals(value)) {
+            throw Failure.fatal("[" + key + "] is set twice, to different values; keep one");
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.tailrace.pg.cli;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.state.OffsetFile;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** pg-replication-kafka's dialect: one connector, described by Go-style flags. */
+@Command(
+        name = "pg-capture",
+        sortOptions = false,
+        description = "Publishes a publication's changes to one Kafka topic.")
+final class FlagsCommand implements Callable<Integer> {
+    @Option(
+            names = {"-host", "--host"},
+            description = "Default: 127.0.0.1.")
+    String host = "127.0.0.1";
+
+    @Option(
+            names = {"-port", "--port"},
+            description = "Default: 5432.")
+    int port = 5432;
+
+    @Option(
+            names = {"-user", "--user"},
+            description = "Default: postgres.")
+    String user = "postgres";
+
+    @Option(
+            names = {"-password", "--password"},
+            description = "Default: the variable PGPASSWORD.")
+    String password = "";
+
+    @Option(
+            names = {"-db", "--db"},
+            description = "Default: postgres.")
+    String database = "postgres";
+
+    @Option(
+            names = {"-pubname", "--pubname"},
+            required = true,
+            description = "A publication that exists.")
+    String publication = "";
+
+    @Option(
+            names = {"-slot_name", "--slot_name"},
+            description = "Created if missing. Default: pg_replicate_kafka.")
+    String slot = "pg_replicate_kafka";
+
+    @Option(
+            names = {"-kafka_addr", "--kafka_addr"},
+            description = "Kafka's brokers. Default: localhost:9092.")
+    String brokers = "localhost:9092";
+
+    @Option(
+            names = {"-kafka_topic_name", "--kafka_topic_name"},
+            description = "The topic for all tables.")
+    String topic = "";
+
+    @Option(
+            names = {"-replicate_state_file", "--replicate_state_file"},
+            description = "Default: <slot>.offset in the state folder.")
+    String stateFile = "";
+
+    @Option(
+            names = {"-debug", "--debug"},
+            arity = "0..1",
+            description = "Log each record, with the row's contents.")
+    boolean debug;
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Any connector setting.")
+    Map<String, String> overrides = new LinkedHashMap<>();
+
+    @Mixin
+    CommonOptions common = new CommonOptions();
+
+    @Option(
+            names = {"-v", "--v", "--version"},
+            versionHelp = true,
+            description = "Print the version.")
+    boolean version;
+
+    @Option(
+            names = {"-h", "-help", "--help"},
+            usageHelp = true,
+            description = "Print this help.")
+    boolean help;
+
+    @Override
+    public Integer call() {
+        Fleet fleet = new Fleet();
+        fleet.attempt(slot, () -> {
+            ConnectorConfig config = ConnectorConfig.of(settings());
+            OffsetFile offsets = stateFile.isEmpty()
+                    ? OffsetFile.of(common.stateDirectory, config.name())
+                    : new OffsetFile(Path.of(stateFile));
+            fleet.start(config, offsets, () -> common.destination(config, brokers, debug));
+        });
+        return fleet.awaitExitCode();
+    }
+
+    private Map<String, String> settings() {
+        if (topic.isEmpty() && !common.stdout && !overrides.containsKey(Key.TOPIC_PREFIX.text())) {
+            throw Failure.fatal("[-kafka_topic_name] is missing; set it, or print the records with --stdout");
+        }
+        Map<String, String> settings = new HashMap<>();
+        settings.put(Key.NAME.text(), slot);
+        settings.put(Key.HOSTNAME.text(), host);
+        settings.put(Key.PORT.text(), Integer.toString(port));
+        settings.put(Key.USER.text(), user);
+        settings.put(
+                Key.DATABASE_PASSWORD.text(),
+                password.isEmpty() && System.getenv("PGPASSWORD") != null ? "${env:PGPASSWORD}" : password);
+        settings.put(Key.DBNAME.text(), database);
+        settings.put(Key.PUBLICATION.text(), publication);
+        settings.put(Key.AUTOCREATE.text(), "disabled");
+        settings.put(Key.SLOT.text(), slot);
+        settings.put(Key.SNAPSHOT_MODE.text(), "never");
+        settings.put(Key.FORMAT.text(), "binlog");
+        settings.put(Key.TOMBSTONES.text(), "false");
+        settings.put(Key.TOPIC_PREFIX.text(), slot);
+        settings.put(Key.TOPIC_NAME.text(), topic);
+        settings.putAll(overrides);
+        return settings;
+    }
+}

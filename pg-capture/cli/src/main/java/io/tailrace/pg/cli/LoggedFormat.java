@@ -1,0 +1,49 @@
+package io.tailrace.pg.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.core.format.Format;
+import io.tailrace.core.format.OutboundRecord;
+import io.tailrace.pg.internal.event.RowChange;
+import java.util.List;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Logs each record that a format makes, for {@code -debug}. */
+final class LoggedFormat implements Format<RowChange> {
+    private static final Logger log = LogManager.getLogger(LoggedFormat.class);
+
+    private final String connector;
+    private final Format<RowChange> format;
+    private @Nullable RowChange last;
+
+    LoggedFormat(String connector, Format<RowChange> format) {
+        this.connector = connector;
+        this.format = format;
+    }
+
+    @Override
+    public List<OutboundRecord> encode(RowChange change) {
+        List<OutboundRecord> records = format.encode(change);
+        // A change that the sink declined is encoded again.
+        if (!change.equals(last)) {
+            last = change;
+            for (OutboundRecord record : records) {
+                String value = record.value() == null ? "tombstone" : new String(record.value(), UTF_8);
+                log.info("[{}] record for [{}]: {}", connector, record.topic(), value);
+            }
+        }
+        return records;
+    }
+
+    @Override
+    public boolean sendsStubs() {
+        return format.sendsStubs();
+    }
+
+    @Override
+    public byte[] stubValue(RowChange change, int recordBytes) {
+        return format.stubValue(change, recordBytes);
+    }
+}

@@ -1,0 +1,96 @@
+package io.tailrace.pg.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.config.Placeholders;
+import io.tailrace.pg.internal.config.Spelling;
+import io.tailrace.pg.internal.failure.Failure;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.postgresql.Driver;
+
+/** Root L CDC Publisher's dialect. A key that is not its own is taken as it stands, and overrides what it implies. */
+final class RootlDialect {
+    private static final Map<String, Key> RENAMED = Map.of(
+            "user", Key.USER,
+            "password", Key.DATABASE_PASSWORD,
+            "database", Key.DBNAME,
+            "slotName", Key.SLOT,
+            "publicationName", Key.PUBLICATION);
+
+    private static final Map<String, Key> IN_URL = Map.of(
+            "PGHOST",
+            Key.HOSTNAME,
+            "PGPORT",
+            Key.PORT,
+            "PGDBNAME",
+            Key.DBNAME,
+            "user",
+            Key.USER,
+            "password",
+            Key.DATABASE_PASSWORD);
+
+    /** What made the old tool's URL a replication connection. */
+    private static final Set<String> IMPLIED = Set.of("replication", "preferQueryMode", "assumeMinServerVersion");
+
+    private RootlDialect() {}
+
+    static Map<String, String> translate(Map<String, String> written) {
+        Map<String, String> left = new HashMap<>(written);
+        String adapter = requireNonNullElse(left.remove("class"), "Postgres");
+        if (!adapter.toLowerCase(Locale.ROOT).contains("postgres")) {
+            throw Failure.fatal(
+                    "[class] is [" + adapter + "], but only PostgreSQL is captured; move the file elsewhere");
+        }
+        for (String key : left.keySet()) {
+            List<String> own = Stream.concat(RENAMED.keySet().stream(), Stream.of("jdbcUrl"))
+                    .toList();
+            Spelling.closest(key, own)
+                    .filter(near -> !near.equals(key) && !key.contains("."))
+                    .ifPresent(near -> {
+                        throw Failure.fatal("[" + key + "] is not a known setting; did you mean [" + near + "]?");
+                    });
+        }
+        if (!left.containsKey("jdbcUrl") || !left.containsKey("slotName")) {
+            throw Failure.fatal("[jdbcUrl] or [slotName] is missing; a file with [class] or [jdbcUrl] needs both");
+        }
+        Map<String, String> settings = fromUrl(left.remove("jdbcUrl"));
+        settings.put(Key.PASSIVE.text(), "true");
+        settings.put(Key.PUBLICATION.text(), "cdc_publication");
+        settings.put(Key.FORMAT.text(), "rootl");
+        settings.put(Key.TOMBSTONES.text(), "false");
+        settings.put(
+                Key.TOPIC_PREFIX.text(),
+                "cdc." + left.getOrDefault(Key.NAME.text(), "").strip());
+        // The old tool connected by its URL, and [database] was only a label.
+        if (settings.containsKey(Key.DBNAME.text())) {
+            left.remove("database");
+        }
+        left.forEach((key, value) ->
+                settings.put(RENAMED.containsKey(key) ? RENAMED.get(key).text() : key, value));
+        return settings;
+    }
+
+    private static Map<String, String> fromUrl(String url) {
+        Properties parts = Driver.parseURL(
+                Placeholders.fill("jdbcUrl", url, System::getenv).strip(), null);
+        if (parts == null) {
+            throw Failure.fatal("[jdbcUrl] is not like [jdbc:postgresql://host:5432/database]; correct it");
+        }
+        Map<String, String> settings = new HashMap<>();
+        for (String name : parts.stringPropertyNames()) {
+            if (!IMPLIED.contains(name)) {
+                settings.put(
+                        IN_URL.containsKey(name) ? IN_URL.get(name).text() : "database." + name,
+                        parts.getProperty(name));
+            }
+        }
+        return settings;
+    }
+}

@@ -1,0 +1,128 @@
+package io.tailrace.pg.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.tailrace.core.Obstacle;
+import io.tailrace.core.Position;
+import io.tailrace.core.Sink;
+import io.tailrace.core.format.CdcHeaders;
+import io.tailrace.core.format.Format;
+import io.tailrace.core.format.OutboundRecord;
+import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.failure.Failure;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Prints each record as a line, {@code {"topic":...,"key":...,"value":...,"headers":{...}}}. Flushed is delivered. */
+final class StdoutSink implements Sink<RowChange> {
+    /** Unlike {@code System.out}, this reports a closed pipe or a full disk. Connectors share it, under its lock. */
+    private static final OutputStream OUT = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
+
+    /** A write that failed took any connector's buffered lines with it. */
+    private static volatile @Nullable String broken;
+
+    private final String stream;
+    private final Format<RowChange> format;
+    private volatile Position flushed;
+    private Position written;
+
+    StdoutSink(String stream, Position start, Format<RowChange> format) {
+        this.stream = stream;
+        this.format = format;
+        this.flushed = start;
+        this.written = start;
+    }
+
+    private interface Output {
+        void run() throws IOException;
+    }
+
+    @Override
+    public boolean offer(RowChange change) {
+        List<OutboundRecord> records = format.encode(change);
+        output(() -> {
+            for (int number = 0; number < records.size(); number++) {
+                print(records.get(number), CdcHeaders.provenance(stream, change.position(), number));
+            }
+        });
+        written = requireNonNullElse(change.position(), written);
+        return true;
+    }
+
+    private static void print(OutboundRecord record, Header provenance) throws IOException {
+        printField("{\"topic\":\"" + record.topic() + "\",\"key\":", record.key());
+        printField(",\"value\":", record.value());
+        String headers = Stream.concat(record.headers().stream(), Stream.of(provenance))
+                .map(header -> '"' + header.key() + "\":\""
+                        + new String(JsonStringEncoder.getInstance().quoteAsString(new String(header.value(), UTF_8)))
+                        + '"')
+                .collect(joining(",", ",\"headers\":{", "}}\n"));
+        OUT.write(headers.getBytes(UTF_8));
+    }
+
+    private static void printField(String opening, byte @Nullable [] json) throws IOException {
+        OUT.write(opening.getBytes(UTF_8));
+        OUT.write(json == null ? "null".getBytes(UTF_8) : json);
+    }
+
+    private static void output(Output output) {
+        synchronized (OUT) {
+            try {
+                if (broken == null) {
+                    output.run();
+                    return;
+                }
+            } catch (IOException e) {
+                broken = String.valueOf(e.getMessage());
+            }
+            throw Failure.fatal("cannot write to standard output: " + broken + "; check what reads it");
+        }
+    }
+
+    @Override
+    public void mark(Position position) {
+        written = position;
+        flush();
+    }
+
+    private void flush() {
+        output(OUT::flush);
+        flushed = written;
+    }
+
+    @Override
+    public Position acknowledged() {
+        return flushed;
+    }
+
+    /** Only the thread that offers asks this, before it ends. */
+    @Override
+    public boolean isDrained() {
+        flush();
+        return true;
+    }
+
+    @Override
+    public Optional<Position> takeRewind() {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<Obstacle> obstacle() {
+        return Optional.empty();
+    }
+
+    @Override
+    public void close() {}
+}

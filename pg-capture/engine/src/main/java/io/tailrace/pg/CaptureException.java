@@ -1,0 +1,12 @@
+package io.tailrace.pg;
+
+import io.tailrace.pg.internal.failure.Failure;
+
+/** Why capture cannot start or go on. The message gives the cause and the remedy. Nothing has been skipped. */
+public final class CaptureException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    CaptureException(Failure failure) {
+        super(failure.getMessage(), failure.getCause());
+    }
+}

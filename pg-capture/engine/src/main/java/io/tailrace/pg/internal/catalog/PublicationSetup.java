@@ -1,0 +1,186 @@
+package io.tailrace.pg.internal.catalog;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.SourceConfig.Autocreate;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.failure.Failure;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+
+/** Creates the publication or brings it up to date where that is allowed, and checks that it covers the selection. */
+public final class PublicationSetup {
+    private static final Logger log = LogManager.getLogger(PublicationSetup.class);
+
+    /** The comment that tells a publication which follows the include list from one that is left as it is. */
+    private static final String MANAGED = "Managed by Tailrace";
+
+    private final Sql sql;
+    private final ConnectorConfig config;
+    private final Publication publication;
+    private final String name;
+    private final String sqlName;
+    private final boolean viaRoot;
+
+    public PublicationSetup(Sql sql, ConnectorConfig config) {
+        this.sql = sql;
+        this.config = config;
+        this.publication = new Publication(sql, config);
+        this.name = config.source().publication();
+        this.sqlName = Sql.identifier(name);
+        this.viaRoot = config.source().viaPartitionRoot() && sql.since(13);
+    }
+
+    /**
+     * Leaves a publication that has every table that the include lists select, or throws with the SQL that would.
+     *
+     * @param mayShrink whether no other slot can be reading it, so that tables may be taken out
+     */
+    public void ensure(boolean mayShrink) {
+        Map<Long, UserTable> all = UserTable.all(sql);
+        Publication.Header existing = publication.find().orElse(null);
+        if (existing == null) {
+            create(all);
+        } else if (MANAGED.equals(existing.comment()) && !existing.allTables() && mayChange()) {
+            update(all, mayShrink);
+        }
+        List<PublishedTable> captured = publication.capturedTables();
+        if (config.selection().hasIncludeList() && config.source().autocreate() != Autocreate.NO_TABLES) {
+            checkCoverage(all, captured);
+        }
+        config.selection()
+                .idlePatterns(
+                        captured.stream().map(PublishedTable::qualifiedName).toList())
+                .forEach(pattern -> warn("[table.include.list] has [" + pattern + "], which matches no table of"
+                        + " publication [" + name + "]; patterns match the whole of schema.table, and unlogged tables"
+                        + " cannot be published"));
+        if (existing != null && !existing.leftOut().stream().allMatch(config.selection()::skips)) {
+            warn("publication [" + name + "] does not publish " + existing.leftOut() + ", so those changes are not"
+                    + " captured; to capture them, change its [publish] option");
+        }
+    }
+
+    private boolean mayChange() {
+        return !config.source().passive() && config.source().autocreate() != Autocreate.DISABLED;
+    }
+
+    private void create(Map<Long, UserTable> all) {
+        Autocreate mode = config.source().autocreate();
+        boolean listed = mode == Autocreate.FILTERED || config.selection().hasIncludeList();
+        List<PublishedTable> wanted = publication.wanted(all, viaRoot);
+        String scope = " FOR ALL TABLES";
+        if (mode == Autocreate.NO_TABLES) {
+            scope = "";
+        } else if (listed) {
+            checkCoverage(all, wanted);
+            if (wanted.isEmpty()) {
+                throw Failure.fatal("publication [" + name + "] would be empty, since no table of [" + config.database()
+                        + "] is selected; check the include lists, whose patterns match the whole of schema.table");
+            }
+            scope = " FOR TABLE " + list(wanted);
+        }
+        String create = "CREATE PUBLICATION " + sqlName + scope
+                + (viaRoot ? " WITH (publish_via_partition_root = true);" : ";");
+        if (!mayChange()) {
+            throw Failure.fatal("publication [" + name + "] does not exist in [" + config.database()
+                    + "], and this connector may not create it; have it created, before the slot is: " + create);
+        }
+        String comment = " COMMENT ON PUBLICATION " + sqlName + " IS " + Sql.literal(MANAGED);
+        change("create", create, mode == Autocreate.NO_TABLES ? "" : comment);
+        if (mode != Autocreate.NO_TABLES) {
+            warnOfUnidentified(all, listed ? oids(wanted) : all.keySet());
+        }
+    }
+
+    private void update(Map<Long, UserTable> all, boolean mayShrink) {
+        Set<Long> listed = Set.copyOf(sql.query(
+                "read publication [" + name + "]",
+                "SELECT prrelid FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ?",
+                row -> row.getLong(1),
+                name));
+        List<PublishedTable> wanted = publication.wanted(all, viaRoot);
+        List<PublishedTable> added =
+                wanted.stream().filter(table -> !listed.contains(table.oid())).toList();
+        Set<Long> kept = oids(wanted);
+        List<PublishedTable> removed = all.values().stream()
+                .map(UserTable::table)
+                .filter(table -> listed.contains(table.oid()) && !kept.contains(table.oid()))
+                .toList();
+        if (!added.isEmpty()) {
+            change("add to", alter("ADD", added), "");
+            warn("publication [" + name + "] now has " + names(added) + "; their changes are captured from now on, and"
+                    + " the rows that they already hold only by a snapshot");
+            warnOfUnidentified(all, oids(added));
+        }
+        if (!removed.isEmpty() && mayShrink) {
+            change("take tables out of", alter("DROP", removed), "");
+        }
+    }
+
+    private void change(String verb, String statement, String more) {
+        sql.execute(
+                verb + " publication [" + name + "]",
+                statement + more,
+                Map.of("42501", "have a role that may do so run: " + statement));
+        log.info("[{}] ran: {}", config.name(), statement);
+    }
+
+    /** Each selected table's rows must arrive, under its own name or that of a table that it is a partition of. */
+    private void checkCoverage(Map<Long, UserTable> all, List<PublishedTable> captured) {
+        Set<Long> selected = publication.selected(all);
+        Set<Long> arriving = oids(captured);
+        List<UserTable> lacking = all.values().stream()
+                .filter(found -> !found.table().partitioned() && found.isUnder(selected) && !found.isUnder(arriving))
+                .filter(found -> !config.selection()
+                        .excludes(found.table().schema(), found.table().name()))
+                .toList();
+        if (lacking.isEmpty()) {
+            return;
+        }
+        List<PublishedTable> tables = lacking.stream().map(UserTable::table).toList();
+        String remedy = "have its owner run: " + alter("ADD", tables);
+        if (lacking.stream().anyMatch(found -> !found.ancestors().isEmpty())) {
+            remedy = "a partition's changes carry its own name, or its root's after ALTER PUBLICATION " + sqlName
+                    + " SET (publish_via_partition_root = true) on PostgreSQL 13 or later, and the include list must"
+                    + " match that name; if they are not published at all, " + remedy;
+        }
+        throw Failure.fatal("publication [" + name + "] lacks the captured tables " + names(tables) + "; " + remedy);
+    }
+
+    private void warnOfUnidentified(Map<Long, UserTable> all, Set<Long> published) {
+        List<PublishedTable> tables = all.values().stream()
+                .filter(found -> !found.identified() && !found.table().partitioned() && found.isUnder(published))
+                .map(UserTable::table)
+                .toList();
+        if (!tables.isEmpty()) {
+            warn("PostgreSQL refuses updates and deletes in " + names(tables) + " now that they are published, because"
+                    + " they have no replica identity; give each a primary key, or run: ALTER TABLE "
+                    + tables.get(0).sqlName() + " REPLICA IDENTITY FULL;");
+        }
+    }
+
+    private String alter(String action, List<PublishedTable> tables) {
+        return "ALTER PUBLICATION " + sqlName + " " + action + " TABLE " + list(tables) + ";";
+    }
+
+    private static String list(List<PublishedTable> tables) {
+        return tables.stream().map(PublishedTable::sqlSource).collect(joining(", "));
+    }
+
+    private static List<String> names(List<PublishedTable> tables) {
+        return tables.stream().map(PublishedTable::qualifiedName).toList();
+    }
+
+    private static Set<Long> oids(List<PublishedTable> tables) {
+        return tables.stream().map(PublishedTable::oid).collect(toSet());
+    }
+
+    private void warn(String message) {
+        log.warn("[{}] {}", config.name(), message);
+    }
+}

@@ -1,0 +1,43 @@
+package io.tailrace.pg.internal.catalog;
+
+import io.tailrace.pg.internal.connection.Sql;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as a publication offers it.
+ *
+ * @param columns the publication's column list, or none if it has every column
+ * @param withGenerated whether the stream has the generated columns among those
+ * @param rowFilter the publication's WHERE clause, if any
+ */
+public record PublishedTable(
+        long oid,
+        String schema,
+        String name,
+        boolean partitioned,
+        List<String> columns,
+        boolean withGenerated,
+        @Nullable String rowFilter) {
+
+    boolean publishes(CatalogColumn column) {
+        return columns.isEmpty()
+                ? !column.generated()
+                : columns.contains(column.name()) && (withGenerated || !column.generated());
+    }
+
+    /** The name as users write it in a list, {@code schema.table}. */
+    public String qualifiedName() {
+        return schema + '.' + name;
+    }
+
+    /** The name as SQL needs it. */
+    public String sqlName() {
+        return Sql.identifier(schema) + '.' + Sql.identifier(name);
+    }
+
+    /** What follows FROM. A table that inherits from this one is published by itself, while a partition is not. */
+    public String sqlSource() {
+        return (partitioned ? "" : "ONLY ") + sqlName();
+    }
+}

@@ -1,0 +1,54 @@
+package io.tailrace.pg.internal.catalog;
+
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replication slot.
+ *
+ * @param database null for a physical slot, as is {@code plugin}
+ * @param holderPid the process that is reading it, or 0
+ * @param confirmedLsn null while the slot is being created
+ * @param lost whether the server has removed WAL or catalog rows that it needs
+ */
+public record Slot(
+        @Nullable String database,
+        @Nullable String plugin,
+        int holderPid,
+        @Nullable Lsn confirmedLsn,
+        boolean lost) {
+
+    public static Optional<Slot> find(Sql sql, String name) {
+        String lost = sql.since(13) ? "wal_status = 'lost'" : "false";
+        String query = "SELECT database, plugin, active_pid, confirmed_flush_lsn::text, " + lost
+                + (sql.since(17) ? " OR invalidation_reason IS NOT NULL" : "")
+                + " FROM pg_replication_slots WHERE slot_name = ?";
+        return sql.query("read slot [" + name + "]", query, Slot::read, name).stream()
+                .findFirst();
+    }
+
+    private static Slot read(ResultSet row) throws SQLException {
+        String confirmed = row.getString(4);
+        return new Slot(
+                row.getString(1),
+                row.getString(2),
+                row.getInt(3),
+                confirmed == null ? null : Lsn.parse(confirmed),
+                row.getBoolean(5));
+    }
+
+    /** Whether this database has a slot besides the named one. */
+    public static boolean hasOthers(Sql sql, String name) {
+        String query = "SELECT 1 FROM pg_replication_slots WHERE database = current_database() AND slot_name <> ?";
+        return !sql.strings("list the slots", query, name).isEmpty();
+    }
+
+    /** Whether it has been confirmed past {@code lsn}, so that streaming from there would skip without an error. */
+    public boolean isPast(Lsn lsn) {
+        return confirmedLsn != null && confirmedLsn.isAfter(lsn);
+    }
+}

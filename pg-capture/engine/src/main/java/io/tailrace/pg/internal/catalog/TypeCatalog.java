@@ -1,0 +1,68 @@
+package io.tailrace.pg.internal.catalog;
+
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.protocol.Message;
+import io.tailrace.pg.internal.types.ColumnTypes;
+import io.tailrace.pg.internal.types.PgType;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Finds out what a type's OID stands for. */
+final class TypeCatalog {
+    /** Types below this OID come with the server, and never change. */
+    private static final long FIRST_USER_OID = 16_384;
+
+    private static final String TYPE = """
+            SELECT typname, typtype, typnamespace = 'pg_catalog'::regnamespace AS built_in, typbasetype, typtypmod,
+                CASE WHEN typinput = 'array_in'::regproc THEN typelem END AS element,
+                (SELECT e.typdelim FROM pg_type e WHERE e.oid = t.typelem) AS delimiter,
+                ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) AS labels
+            FROM pg_type t WHERE t.oid = ?::oid
+            """;
+
+    private final Sql sql;
+    private final Map<Long, PgType> builtIn = new HashMap<>();
+    private final Map<Long, PgType> announced = new HashMap<>();
+
+    TypeCatalog(Sql sql) {
+        this.sql = sql;
+    }
+
+    /** Keeps the name that the stream gave a type, for when the catalog no longer has it. */
+    void note(Message.Type type) {
+        boolean known = type.schema().equals("pg_catalog") || ColumnTypes.isKnownExtension(type.name());
+        announced.put(type.oid(), known ? new PgType.Base(type.name()) : PgType.OPAQUE);
+    }
+
+    PgType resolve(long oid) {
+        PgType type = builtIn.get(oid);
+        if (type == null) {
+            type = sql.query("read type [" + oid + "]", TYPE, this::read, oid).stream()
+                    .findFirst()
+                    .orElse(announced.getOrDefault(oid, PgType.OPAQUE));
+            if (oid < FIRST_USER_OID) {
+                builtIn.put(oid, type);
+            }
+        }
+        return type;
+    }
+
+    private PgType read(ResultSet row) throws SQLException {
+        String name = row.getString("typname");
+        String kind = row.getString("typtype");
+        if (kind.equals("d")) {
+            return new PgType.Domain(resolve(row.getLong("typbasetype")), row.getInt("typtypmod"));
+        }
+        if (kind.equals("e")) {
+            return new PgType.Enumeration(Sql.stringsOf(row, "labels"));
+        }
+        if (row.getLong("element") != 0) {
+            return new PgType.Array(
+                    resolve(row.getLong("element")), row.getString("delimiter").charAt(0));
+        }
+        boolean known = row.getBoolean("built_in") || (kind.equals("b") && ColumnTypes.isKnownExtension(name));
+        return known ? new PgType.Base(name) : PgType.OPAQUE;
+    }
+}

@@ -1,0 +1,85 @@
+package io.tailrace.pg.internal.config;
+
+import io.tailrace.core.Operation;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.types.TypeModes;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of a connector's settings, checked.
+ *
+ * @param producer what {@code producer.override.*} sets
+ * @param maxRetries how often in a row to reconnect, or -1 for no limit
+ */
+public record ConnectorConfig(
+        String name,
+        DatabaseConfig database,
+        SourceConfig source,
+        Selection selection,
+        TypeModes typeModes,
+        RecordConfig records,
+        TopicRules topicRules,
+        Map<String, String> producer,
+        int maxRetries) {
+
+    /**
+     * Reads Debezium's keys, and Tailrace's own.
+     *
+     * @throws Failure with the key and the remedy, for one that is missing, unknown, unsupported or invalid
+     */
+    public static ConnectorConfig of(Map<String, String> written) {
+        return of(written, System::getenv);
+    }
+
+    static ConnectorConfig of(Map<String, String> written, UnaryOperator<@Nullable String> environment) {
+        Settings settings = new Settings(written, environment);
+        Selection selection = new Selection(settings);
+        RecordConfig records = RecordConfig.of(settings);
+        if (records.format() == RecordConfig.FormatName.COMPACT && !selection.skips(Operation.TRUNCATE)) {
+            throw settings.invalid(Key.SKIPPED, "a list with t, since the compact format cannot express a truncate");
+        }
+        return new ConnectorConfig(
+                settings.text(Key.NAME, "[^/\\\\\\p{Cntrl}]{1,200}", "usable as a file's name, with no slash"),
+                DatabaseConfig.of(settings),
+                SourceConfig.of(settings),
+                selection,
+                new TypeModes(
+                        settings.choice(Key.DECIMALS, TypeModes.Decimals.class),
+                        settings.choice(Key.TIMES, TypeModes.Times.class),
+                        settings.choice(Key.BINARIES, TypeModes.Binaries.class),
+                        settings.choice(Key.INTERVALS, TypeModes.Intervals.class),
+                        settings.choice(Key.HSTORES, TypeModes.Hstores.class),
+                        settings.number(Key.MONEY_DIGITS, 0, 10)),
+                records,
+                new TopicRules(settings),
+                producer(settings),
+                settings.number(Key.MAX_RETRIES, -1, Integer.MAX_VALUE));
+    }
+
+    private static Map<String, String> producer(Settings settings) {
+        Map<String, String> producer = settings.under(OtherKeys.PRODUCER);
+        producer.forEach((name, value) -> {
+            ConfigDef.ConfigKey key = ProducerConfig.configDef().configKeys().get(name);
+            try {
+                Object parsed = key == null ? null : ConfigDef.parseType(name, value, key.type);
+                if (key != null && key.validator != null) {
+                    key.validator.ensureValid(name, parsed);
+                }
+            } catch (ConfigException e) {
+                throw Failure.fatal("[" + OtherKeys.PRODUCER + name + "] is not valid: " + e.getMessage(), e);
+            }
+        });
+        return Map.copyOf(producer);
+    }
+
+    /** Leaves out the settings, which hold passwords. */
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,92 @@
+package io.tailrace.pg.internal.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+
+/** Every supported setting with a fixed name. Names and defaults are Debezium's, where it has the setting. */
+public enum Key {
+    NAME("name", STRING, null, "Names the connector in the log, and its offset file"),
+    HOSTNAME("database.hostname", STRING, null, "The server's name or address"),
+    PORT("database.port", INT, "5432", "The server's port"),
+    USER("database.user", STRING, null, "A role with REPLICATION"),
+    DATABASE_PASSWORD("database.password", PASSWORD, "", "The role's password"),
+    DBNAME("database.dbname", STRING, null, "The database to capture"),
+    QUERY_TIMEOUT("database.query.timeout.ms", INT, "600000", "How long a snapshot may wait for a row; 0 is for ever"),
+    PLUGIN("plugin.name", STRING, "pgoutput", "Always means pgoutput"),
+    SLOT("slot.name", STRING, "debezium", "The replication slot"),
+    SLOT_RETRIES("slot.max.retries", INT, "6", "Times the delay, how long a start waits for a slot in use"),
+    SLOT_RETRY_DELAY(
+            "slot.retry.delay.ms", INT, "10000", "Times the retries, how long a start waits for a slot in use"),
+    PUBLICATION("publication.name", STRING, "dbz_publication", "The publication"),
+    AUTOCREATE("publication.autocreate.mode", STRING, "all_tables", "What to create if the publication is missing"),
+    VIA_ROOT("publish.via.partition.root", BOOLEAN, "true", "Whether a created publication hides partitions"),
+    PASSIVE("passive", BOOLEAN, "false", "Create and change nothing in the source"),
+    SNAPSHOT_MODE("snapshot.mode", STRING, "initial", "When to read the existing rows"),
+    MAX_RETRIES("errors.max.retries", INT, "-1", "How often in a row to reconnect; -1 is for ever"),
+    SCHEMA_INCLUDE("schema.include.list", STRING, "", "Patterns for the schemas to capture"),
+    SCHEMA_EXCLUDE("schema.exclude.list", STRING, "", "Patterns for the schemas to leave out"),
+    TABLE_INCLUDE("table.include.list", STRING, "", "Patterns for each schema.table to capture"),
+    TABLE_EXCLUDE("table.exclude.list", STRING, "", "Patterns for each schema.table to leave out"),
+    COLUMN_INCLUDE("column.include.list", STRING, "", "Patterns for each schema.table.column to send"),
+    COLUMN_EXCLUDE("column.exclude.list", STRING, "", "Patterns for each schema.table.column to leave out"),
+    KEY_COLUMNS("message.key.columns", STRING, "", "Keys other than the primary key, as table:column,column;..."),
+    SKIPPED("skipped.operations", STRING, "t", "Any of c, u, d and t, or none"),
+    DECIMALS("decimal.handling.mode", STRING, "precise", "How numeric and money are encoded"),
+    TIMES("time.precision.mode", STRING, "adaptive", "How dates and times without a zone are encoded"),
+    BINARIES("binary.handling.mode", STRING, "bytes", "How bytea is encoded"),
+    INTERVALS("interval.handling.mode", STRING, "numeric", "How interval is encoded"),
+    HSTORES("hstore.handling.mode", STRING, "json", "How hstore is encoded"),
+    MONEY_DIGITS("money.fraction.digits", INT, "2", "How many digits of fraction the database's currency has"),
+    FORMAT("format", STRING, "debezium", "The record format"),
+    TOPIC_PREFIX("topic.prefix", STRING, null, "The start of each topic's name"),
+    TOPIC_DELIMITER("topic.delimiter", STRING, ".", "What joins the prefix, schema and table in a topic's name"),
+    TOPIC_NAME("topic.name", STRING, "", "One topic for all tables"),
+    TOMBSTONES("tombstones.on.delete", BOOLEAN, "true", "Whether a record with no value follows each delete"),
+    PLACEHOLDER("unavailable.value.placeholder", STRING, "__debezium_unavailable_value", "Stands for unchanged TOAST"),
+    KEY_CONVERTER("key.converter", STRING, "", "JsonConverter, which turns the key's schema on by default"),
+    VALUE_CONVERTER("value.converter", STRING, "", "JsonConverter, which turns the value's schema on by default"),
+    KEY_SCHEMAS("key.converter.schemas.enable", BOOLEAN, "false", "Whether each key carries its schema"),
+    VALUE_SCHEMAS("value.converter.schemas.enable", BOOLEAN, "false", "Whether each value carries its schema"),
+    OVERSIZE("oversize.handling", STRING, "stop", "What a record that is too large for Kafka leads to");
+
+    private final String text;
+    private final ConfigDef.Type type;
+    private final @Nullable String defaultValue;
+    private final String purpose;
+
+    Key(String text, ConfigDef.Type type, @Nullable String defaultValue, String purpose) {
+        this.text = text;
+        this.type = type;
+        this.defaultValue = defaultValue;
+        this.purpose = purpose;
+    }
+
+    /** The name as users write it. */
+    public String text() {
+        return text;
+    }
+
+    ConfigDef.Type type() {
+        return type;
+    }
+
+    /** Null for a required setting. */
+    @Nullable
+    String defaultValue() {
+        return defaultValue;
+    }
+
+    String purpose() {
+        return purpose;
+    }
+
+    @Override
+    public String toString() {
+        return "[" + text + "]";
+    }
+}

@@ -1,0 +1,89 @@
+package io.tailrace.pg.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.pg.internal.failure.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.jspecify.annotations.Nullable;
+
+/** {@code topic.creation.*}: how to create a topic that does not exist. The groups are those of Kafka Connect. */
+public final class TopicRules {
+    private static final String DEFAULT = "default";
+    private static final String PARTITIONS = "partitions";
+    private static final String REPLICATION = "replication.factor";
+
+    private final List<Group> groups = new ArrayList<>();
+
+    private record Group(Predicate<String> covers, int partitions, int replicas, Map<String, String> topicSettings) {}
+
+    TopicRules(Settings settings) {
+        Map<String, String> left = settings.under(OtherKeys.TOPIC_CREATION);
+        if ("false".equalsIgnoreCase(left.remove("enable"))) {
+            return;
+        }
+        List<String> names = new ArrayList<>(Selection.items(requireNonNullElse(left.remove("groups"), ""), ","));
+        if (left.isEmpty()) {
+            return;
+        }
+        names.remove(DEFAULT);
+        names.add(DEFAULT);
+        for (String name : names) {
+            groups.add(group(settings, name));
+            left.keySet().removeIf(key -> key.startsWith(name + '.'));
+        }
+        if (!left.isEmpty()) {
+            throw Failure.fatal("[" + OtherKeys.TOPIC_CREATION
+                    + left.keySet().iterator().next() + "] belongs to none of the groups " + names
+                    + "; correct it, or list its group in [topic.creation.groups]");
+        }
+    }
+
+    private static Group group(Settings settings, String name) {
+        String prefix = OtherKeys.TOPIC_CREATION + name + '.';
+        Map<String, String> own = settings.under(prefix);
+        NamePatterns include = NamePatterns.parse(prefix + "include", requireNonNullElse(own.remove("include"), ""));
+        NamePatterns exclude = NamePatterns.parse(prefix + "exclude", requireNonNullElse(own.remove("exclude"), ""));
+        Map<String, String> defaults = settings.under(OtherKeys.TOPIC_CREATION + DEFAULT + '.');
+        int partitions = count(prefix + PARTITIONS, own.getOrDefault(PARTITIONS, defaults.get(PARTITIONS)));
+        int replicas = count(prefix + REPLICATION, own.getOrDefault(REPLICATION, defaults.get(REPLICATION)));
+        own.keySet().removeAll(Set.of(PARTITIONS, REPLICATION));
+        for (String key : own.keySet()) {
+            Spelling.closest(key, List.of(PARTITIONS, REPLICATION)).ifPresent(meant -> {
+                throw Failure.fatal(
+                        "[" + prefix + key + "] is not a known setting; did you mean [" + prefix + meant + "]?");
+            });
+        }
+        return new Group(
+                topic -> name.equals(DEFAULT) || (include.matches(topic) && !exclude.matches(topic)),
+                partitions,
+                replicas,
+                own);
+    }
+
+    private static int count(String key, @Nullable String value) {
+        if (value != null && !value.matches("-1|[1-9]\\d{0,3}")) {
+            throw Failure.fatal(
+                    "[" + key + "] is [" + value + "], but must be from 1 to 9999, or -1 for the broker's default");
+        }
+        return value == null ? -1 : Integer.parseInt(value);
+    }
+
+    /** Whether topics are left to the broker. */
+    public boolean isEmpty() {
+        return groups.isEmpty();
+    }
+
+    /** The request that creates a topic, by the first group that covers it. */
+    public NewTopic request(String topic) {
+        Group group = groups.stream()
+                .filter(candidate -> candidate.covers.test(topic))
+                .findFirst()
+                .orElseThrow();
+        return new NewTopic(topic, group.partitions, (short) group.replicas).configs(group.topicSettings);
+    }
+}

@@ -1,0 +1,150 @@
+package io.tailrace.pg.internal.connection;
+
+import io.tailrace.pg.internal.config.DatabaseConfig;
+import io.tailrace.pg.internal.failure.Failure;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.postgresql.core.BaseConnection;
+
+/** A connection whose errors are a {@link Failure}. Each {@code task} completes the message "cannot ...". */
+public final class Sql implements AutoCloseable {
+    /** How long the server may take over a question about its catalog. */
+    public static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
+
+    private static final Logger log = LogManager.getLogger(Sql.class);
+
+    private final BaseConnection connection;
+    private final WatchedSocket socket;
+    private final DatabaseConfig database;
+
+    /** Reads the current row of a result. */
+    @FunctionalInterface
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    /** Work that needs the driver itself. */
+    @FunctionalInterface
+    public interface Work<T> {
+        T apply(BaseConnection connection) throws SQLException;
+    }
+
+    Sql(Connection connection, WatchedSocket socket, DatabaseConfig database) {
+        this.connection = (BaseConnection) connection;
+        this.socket = socket;
+        this.database = database;
+    }
+
+    /** A name in double quotes. */
+    public static String identifier(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** Text in single quotes, for a session with standard-conforming strings. */
+    public static String literal(String text) {
+        return '\'' + text.replace("'", "''") + '\'';
+    }
+
+    /** The SQLSTATE behind a failure, or an empty string. */
+    public static String stateOf(Failure failure) {
+        return failure.getCause() instanceof SQLException error ? SqlFailures.stateOf(error) : "";
+    }
+
+    /** Whether the server's major version is at least this. */
+    public boolean since(int majorVersion) {
+        return connection.haveMinimumServerVersion(majorVersion * 10_000);
+    }
+
+    public void execute(String task, String sql) {
+        execute(task, sql, Map.of());
+    }
+
+    /** Runs a statement. {@code remedies} has what to do about each SQLSTATE that is foreseen. */
+    public void execute(String task, String sql, Map<String, String> remedies) {
+        command(task, sql, remedies, row -> true);
+    }
+
+    /** Runs a statement as it stands, with no parameters or escapes, and reads its rows if it has any. */
+    <T> List<T> command(String task, String sql, Map<String, String> remedies, RowReader<T> reader) {
+        return call(task, remedies, driver -> {
+            try (Statement statement = driver.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return statement.execute(sql) ? readAll(statement.getResultSet(), reader) : List.of();
+            }
+        });
+    }
+
+    public <T> List<T> query(String task, String sql, RowReader<T> reader, Object... parameters) {
+        return call(task, Map.of(), driver -> {
+            try (PreparedStatement statement = driver.prepareStatement(sql)) {
+                for (int i = 0; i < parameters.length; i++) {
+                    statement.setObject(i + 1, parameters[i]);
+                }
+                return readAll(statement.executeQuery(), reader);
+            }
+        });
+    }
+
+    /** The text of a query's first column, for each row. */
+    public List<String> strings(String task, String sql, Object... parameters) {
+        return query(task, sql, row -> row.getString(1), parameters);
+    }
+
+    /** The elements of a column that is an array of text, and none for null. */
+    public static List<String> stringsOf(ResultSet row, String column) throws SQLException {
+        java.sql.Array array = row.getArray(column);
+        return array == null ? List.of() : List.of((String[]) array.getArray());
+    }
+
+    private static <T> List<T> readAll(ResultSet rows, RowReader<T> reader) throws SQLException {
+        List<T> all = new ArrayList<>();
+        while (rows.next()) {
+            all.add(reader.read(rows));
+        }
+        return all;
+    }
+
+    public <T> T call(String task, Map<String, String> remedies, Work<T> work) {
+        try {
+            return work.apply(connection);
+        } catch (SQLException e) {
+            throw SqlFailures.of(database, task, e, remedies);
+        }
+    }
+
+    /** Sets how long the server may stay silent in a call. Zero is for ever. */
+    public void waitAtMost(Duration timeout) {
+        call("set a timeout", Map.of(), driver -> {
+            driver.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, timeout.toMillis()));
+            return true;
+        });
+    }
+
+    WatchedSocket socket() {
+        return socket;
+    }
+
+    /** Ends the session without reading what the server still has to send. */
+    @Override
+    public void close() {
+        try (socket) {
+            // Closing TLS would wait this long for a silent peer's answer.
+            if (!socket.isClosed()) {
+                socket.setSoTimeout(1);
+            }
+            connection.close();
+        } catch (SQLException | IOException e) {
+            log.debug("a connection did not close cleanly", e);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.tailrace.pg.internal.connection;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.pg.internal.config.DatabaseConfig;
+import io.tailrace.pg.internal.failure.Failure;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** The one place that decides whether an error from PostgreSQL may pass, and what the user can do about it. */
+final class SqlFailures {
+    /** Connection trouble, a conflict, a lack of resources, a busy lock, and an operator's intervention. */
+    private static final Pattern PASSING = Pattern.compile("08...|40...|53[0-3]..|55P03|57...|25P03");
+
+    private SqlFailures() {}
+
+    static Failure ofConnecting(DatabaseConfig database, SQLException error) {
+        String state = stateOf(error);
+        boolean network = causedBy(error, IOException.class)
+                && !causedBy(error, GeneralSecurityException.class)
+                && !causedBy(error, FileNotFoundException.class);
+        // Where neither the network nor the server failed, the driver has refused the server or the settings.
+        boolean passing = network
+                || (serverMessage(error) != null && PASSING.matcher(state).matches());
+        String remedy = switch (state) {
+            case "28P01" -> "check [database.user] and [database.password]";
+            case "28000" -> "check [database.user], [database.sslmode] and the server's pg_hba.conf";
+            case "3D000" -> "check [database.dbname]";
+            case "42501" ->
+                "the role needs CONNECT and REPLICATION: ALTER ROLE " + Sql.identifier(database.user())
+                        + " REPLICATION; GRANT CONNECT ON DATABASE " + Sql.identifier(database.name()) + " TO "
+                        + Sql.identifier(database.user()) + ";";
+            case "53300" -> "free a connection, or raise [max_connections] or [max_wal_senders]";
+            default ->
+                passing
+                        ? "check that the server is up, and [database.hostname] and [database.port]"
+                        : "check [database.password] and the [database.ssl*] settings";
+        };
+        return new Failure(
+                passing ? Failure.Kind.PASSING : Failure.Kind.FATAL,
+                "cannot connect to PostgreSQL at [" + database + "] as [" + database.user() + "]: " + causeOf(error)
+                        + "; " + remedy,
+                error);
+    }
+
+    /** {@code task} completes "cannot ...", and {@code remedies} maps an SQLSTATE that needs a person to its remedy. */
+    static Failure of(DatabaseConfig database, String task, SQLException error, Map<String, String> remedies) {
+        String state = stateOf(error);
+        String remedy = remedies.get(state);
+        Failure.Kind kind = Failure.Kind.FATAL;
+        if (state.equals("55006")) {
+            kind = Failure.Kind.SLOT_IN_USE;
+            remedy = "stop that reader, or set a different [slot.name]";
+        } else if (remedy == null && (PASSING.matcher(state).matches() || causedBy(error, IOException.class))) {
+            kind = Failure.Kind.PASSING;
+        }
+        return new Failure(
+                kind,
+                "cannot " + task + " on [" + database + "]: " + causeOf(error) + "; "
+                        + requireNonNullElse(remedy, "see the server's log"),
+                error);
+    }
+
+    static String stateOf(SQLException error) {
+        return requireNonNullElse(error.getSQLState(), "");
+    }
+
+    /** Leaves out the server's detail and context, which may quote a row. */
+    private static String causeOf(SQLException error) {
+        ServerErrorMessage server = serverMessage(error);
+        if (server != null) {
+            return String.valueOf(server.getMessage());
+        }
+        Throwable cause = error.getCause();
+        return String.valueOf(error.getMessage()).replaceFirst("\\.$", "") + (cause == null ? "" : " (" + cause + ")");
+    }
+
+    private static @Nullable ServerErrorMessage serverMessage(SQLException error) {
+        return error instanceof PSQLException fromDriver ? fromDriver.getServerErrorMessage() : null;
+    }
+
+    private static boolean causedBy(Throwable error, Class<? extends Throwable> type) {
+        Throwable cause = error.getCause();
+        return cause != null && (type.isInstance(cause) || causedBy(cause, type));
+    }
+}

@@ -1,0 +1,92 @@
+package io.tailrace.pg.internal.connection;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.time.Duration;
+import java.util.Map;
+
+/** The commands of a replication connection. */
+public final class Walsender implements AutoCloseable {
+    private final Sql sql;
+    private final Connections owner;
+
+    /** Which cluster answers, on which timeline, and how far its log is flushed. */
+    public record Server(String systemId, long timeline, Lsn flushedLsn) {}
+
+    /** A slot that starts at {@code lsn}. Its snapshot lasts only until this connection's next command. */
+    public record NewSlot(Lsn lsn, String snapshotName) {}
+
+    Walsender(Sql sql, Connections owner) {
+        this.sql = sql;
+        this.owner = owner;
+    }
+
+    public Server identify() {
+        return sql.command(
+                        "identify the server",
+                        "IDENTIFY_SYSTEM",
+                        Map.of(),
+                        row -> new Server(row.getString(1), row.getLong(2), Lsn.parse(row.getString(3))))
+                .get(0);
+    }
+
+    /** Where the server's history left each of its earlier timelines. */
+    public Map<Long, Lsn> forks(Server server) {
+        if (server.timeline() == 1) {
+            return Map.of();
+        }
+        return sql.command(
+                        "read the timeline history",
+                        "TIMELINE_HISTORY " + server.timeline(),
+                        Map.of(),
+                        row -> row.getString(2))
+                .get(0)
+                .lines()
+                .filter(line -> line.matches("\\d+\\s.*"))
+                .map(line -> line.split("\\s+", 3))
+                .collect(toMap(fields -> Long.valueOf(fields[0]), fields -> Lsn.parse(fields[1])));
+    }
+
+    /** Creates a slot, which waits until the transactions that are writing have ended. */
+    public NewSlot createSlot(String slot) {
+        sql.waitAtMost(Duration.ZERO);
+        return sql.command(
+                        "create slot [" + slot + "]",
+                        "CREATE_REPLICATION_SLOT " + Sql.identifier(slot) + " LOGICAL pgoutput EXPORT_SNAPSHOT",
+                        Map.of(
+                                "53400", "drop a slot that is no longer used, or raise [max_replication_slots]",
+                                "42710", "give each connector on this server its own [slot.name]"),
+                        row -> new NewSlot(Lsn.parse(row.getString(2)), row.getString(3)))
+                .get(0);
+    }
+
+    public void dropSlot(String slot) {
+        sql.execute("drop slot [" + slot + "]", "DROP_REPLICATION_SLOT " + Sql.identifier(slot));
+    }
+
+    /**
+     * Starts to stream the transactions that commit at or after {@code start}.
+     *
+     * @param patience how many times the server's own {@code wal_sender_timeout} it may stay silent
+     */
+    public ReplicationStream stream(String slot, String publication, Lsn start, int patience) {
+        long timeoutMillis = sql.command(
+                        "read wal_sender_timeout",
+                        "SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'",
+                        Map.of(),
+                        row -> row.getLong(1))
+                .get(0);
+        Duration silenceLimit = Duration.ofMillis(timeoutMillis == 0 ? 60_000 : Math.max(3000, timeoutMillis))
+                .multipliedBy(patience);
+        sql.waitAtMost(silenceLimit);
+        ReplicationStream stream = new ReplicationStream(sql, slot, publication, start, silenceLimit);
+        owner.spare(sql.socket());
+        return stream;
+    }
+
+    @Override
+    public void close() {
+        sql.close();
+    }
+}

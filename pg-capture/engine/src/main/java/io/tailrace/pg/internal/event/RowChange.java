@@ -1,0 +1,113 @@
+package io.tailrace.pg.internal.event;
+
+import io.tailrace.core.ChangeEvent;
+import io.tailrace.core.Operation;
+import io.tailrace.core.Position;
+import io.tailrace.core.Row;
+import io.tailrace.pg.internal.protocol.Tuple;
+import io.tailrace.pg.internal.types.ValueOutput;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change to a row, a truncate, or a row of a snapshot.
+ *
+ * @param oldRow all of the old row under REPLICA IDENTITY FULL; otherwise its identity, if that is deleted or changed
+ * @param lsn the WAL position of the change itself
+ */
+public record RowChange(
+        Operation operation,
+        Table table,
+        @Nullable Tuple oldRow,
+        @Nullable Tuple newRow,
+        Transaction transaction,
+        long lsn,
+        @Nullable Position position,
+        SnapshotMark snapshot)
+        implements ChangeEvent {
+
+    @Override
+    public String origin() {
+        return table.qualifiedName();
+    }
+
+    /** The row that the key is read from, or null for a truncate or a table with no key. */
+    public @Nullable Tuple keyRow() {
+        if (table.key().isEmpty()) {
+            return null;
+        }
+        return newRow != null ? newRow : oldRow;
+    }
+
+    /** Whether every column of the key was sent. A key outside the replica identity is not, for a delete. */
+    public boolean hasWholeKey() {
+        Tuple row = keyRow();
+        return row != null && table.key().stream().allMatch(column -> row.isKnown(column.index()));
+    }
+
+    /** Whether this is an update that gave the row another key. */
+    public boolean changesKey() {
+        Tuple before = oldRow;
+        Tuple after = newRow;
+        return before != null
+                && after != null
+                && table.key().stream().anyMatch(column -> before.differs(after, column.index()));
+    }
+
+    /** The first half of an update that {@link #changesKey}. */
+    public RowChange asDelete() {
+        return new RowChange(Operation.DELETE, table, oldRow, null, transaction, lsn, position, snapshot);
+    }
+
+    /** The second half of an update that {@link #changesKey}. */
+    public RowChange asInsert() {
+        return new RowChange(Operation.INSERT, table, null, newRow, transaction, lsn, position, snapshot);
+    }
+
+    @Override
+    public @Nullable Row key() {
+        return plain(keyRow(), table.key());
+    }
+
+    @Override
+    public @Nullable Row before() {
+        return plain(oldRow, table.columns());
+    }
+
+    @Override
+    public @Nullable Row after() {
+        return plain(newRow, table.columns());
+    }
+
+    @Override
+    public long timeMillis() {
+        return transaction.epochMicros() / 1000;
+    }
+
+    public Instant time() {
+        return Instant.EPOCH.plus(transaction.epochMicros(), ChronoUnit.MICROS);
+    }
+
+    private static @Nullable Row plain(@Nullable Tuple row, List<Column> columns) {
+        return row == null ? null : json -> writePlain(row, columns, new ValueOutput(json));
+    }
+
+    private static void writePlain(Tuple row, List<Column> columns, ValueOutput out) throws IOException {
+        out.json().writeStartObject();
+        for (Column column : columns) {
+            int index = column.index();
+            if (row.isKnown(index)) {
+                out.json().writeFieldName(column.jsonName());
+                if (row.cell(index) == Tuple.Cell.NULL) {
+                    out.json().writeNull();
+                } else {
+                    column.type().plain().write(row.bytes(), row.from(index), row.to(index), out);
+                }
+            }
+        }
+        out.json().writeEndObject();
+    }
+}

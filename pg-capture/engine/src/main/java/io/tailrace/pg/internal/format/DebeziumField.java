@@ -1,0 +1,123 @@
+package io.tailrace.pg.internal.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.tailrace.pg.internal.event.Column;
+import io.tailrace.pg.internal.protocol.Tuple;
+import io.tailrace.pg.internal.types.ConnectType;
+import io.tailrace.pg.internal.types.Constant;
+import io.tailrace.pg.internal.types.Encoding;
+import io.tailrace.pg.internal.types.FieldSchema;
+import io.tailrace.pg.internal.types.ValueOutput;
+import java.io.IOException;
+import java.time.DateTimeException;
+import java.util.EnumSet;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column in the {@code debezium} format, in which every row has every field.
+ *
+ * @param declaredDefault the default in the schema. Only a NOT NULL column has one, since Connect's converters would
+ *     put it in the place of a null.
+ * @param unchanged what stands for an unchanged TOAST value
+ */
+record DebeziumField(
+        Column column, Encoding encoding, @Nullable Constant declaredDefault, Constant unchanged) {
+
+    static DebeziumField of(Column column, String placeholder) {
+        Encoding encoding = column.type().debezium();
+        return new DebeziumField(
+                column,
+                encoding,
+                defaultOf(column),
+                out -> writePlaceholder(encoding.schema(), placeholder, out.json()));
+    }
+
+    /** A literal of another type, which PostgreSQL casts at each insert, is not this type's text. */
+    private static @Nullable Constant defaultOf(Column column) {
+        if (column.defaultText() == null) {
+            return null;
+        }
+        Constant constant = column.type().debezium().writer().of(column.defaultText());
+        JsonBuffer trial = new JsonBuffer();
+        try {
+            trial.write(constant);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException | DateTimeException e) {
+            return null;
+        }
+        return trial.out().takeBrokeSchema() ? null : constant;
+    }
+
+    /** The field in a schema. A relaxed one allows null, whatever the catalog says. */
+    FieldSchema.Field schema(boolean relaxed) {
+        if (relaxed) {
+            return encoding.schema().relaxed().as(column.name());
+        }
+        return new FieldSchema.Field(
+                column.name(), column.notNull() ? encoding.schema().required() : encoding.schema(), declaredDefault);
+    }
+
+    /** In a key, a column that was not sent is null, since a stand-in could be another row's key. */
+    void write(Tuple row, boolean inKey, ValueOutput out) throws IOException {
+        int index = column.index();
+        Tuple.Cell cell = row.cell(index);
+        if (cell == Tuple.Cell.TEXT) {
+            encoding.writer().write(row.bytes(), row.from(index), row.to(index), out);
+        } else if (cell == Tuple.Cell.UNCHANGED && !inKey) {
+            unchanged.write(out);
+        } else if (cell == Tuple.Cell.ABSENT && !inKey && column.notNull()) {
+            requireNonNullElse(declaredDefault, encoding.zero()).write(out);
+        } else {
+            out.writeNull(!column.notNull());
+        }
+    }
+
+    /** The placeholder, in whatever shape the schema demands. */
+    private static void writePlaceholder(FieldSchema schema, String placeholder, JsonGenerator json)
+            throws IOException {
+        switch (schema.type()) {
+            case STRING -> json.writeString(placeholder);
+            case BYTES -> json.writeBinary(placeholder.getBytes(UTF_8));
+            case BOOLEAN -> json.writeBoolean(false);
+            case INT16, INT32, INT64, FLOAT, DOUBLE -> json.writeNumber(0);
+            case ARRAY -> writePlaceholderItems(requireNonNull(schema.element()), placeholder, json);
+            case MAP -> {
+                json.writeStartObject();
+                json.writeStringField(placeholder, placeholder);
+                json.writeEndObject();
+            }
+            case STRUCT -> {
+                json.writeStartObject();
+                for (FieldSchema.Field field : schema.fields()) {
+                    json.writeFieldName(field.name());
+                    writePlaceholder(field.schema(), placeholder, json);
+                }
+                json.writeEndObject();
+            }
+        }
+    }
+
+    private static void writePlaceholderItems(FieldSchema items, String placeholder, JsonGenerator json)
+            throws IOException {
+        byte[] bytes = placeholder.getBytes(UTF_8);
+        json.writeStartArray();
+        if (items.label() != null && items.label().name().equals("io.debezium.data.Uuid")) {
+            json.writeString(UUID.nameUUIDFromBytes(bytes).toString());
+        } else if (EnumSet.range(ConnectType.BOOLEAN, ConnectType.DOUBLE).contains(items.type())) {
+            for (byte next : bytes) {
+                if (items.type() == ConnectType.BOOLEAN) {
+                    json.writeBoolean(next % 2 != 0);
+                } else {
+                    json.writeNumber(next);
+                }
+            }
+        } else {
+            writePlaceholder(items, placeholder, json);
+        }
+        json.writeEndArray();
+    }
+}

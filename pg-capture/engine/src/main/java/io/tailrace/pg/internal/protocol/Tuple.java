@@ -1,0 +1,80 @@
+package io.tailrace.pg.internal.protocol;
+
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** One row's cells, as ranges of the message that carried them. Snapshot and stream both give this. */
+public final class Tuple {
+    /** What a cell holds. */
+    public enum Cell {
+        /** PostgreSQL's text for the value, in UTF-8. */
+        TEXT,
+        /** SQL NULL. */
+        NULL,
+        /** A value stored out of line (TOAST) that the update did not touch, and so did not log. */
+        UNCHANGED,
+        /** A column of an old row that is not part of the replica identity. */
+        ABSENT
+    }
+
+    private final byte[] bytes;
+    private final Cell[] cells;
+    private final int[] bounds;
+
+    Tuple(byte[] bytes, int size) {
+        this.bytes = bytes;
+        this.cells = new Cell[size];
+        this.bounds = new int[2 * size];
+    }
+
+    void set(int column, Cell cell) {
+        cells[column] = cell;
+    }
+
+    void setText(int column, int from, int to) {
+        cells[column] = Cell.TEXT;
+        bounds[2 * column] = from;
+        bounds[2 * column + 1] = to;
+    }
+
+    public int size() {
+        return cells.length;
+    }
+
+    public Cell cell(int column) {
+        return cells[column];
+    }
+
+    /** Whether the cell has a value, if only NULL. */
+    public boolean isKnown(int column) {
+        return cells[column] == Cell.TEXT || cells[column] == Cell.NULL;
+    }
+
+    /** The message, which {@link #from} and {@link #to} index. It is shared, not copied. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    public int from(int column) {
+        return bounds[2 * column];
+    }
+
+    public int to(int column) {
+        return bounds[2 * column + 1];
+    }
+
+    /** Whether this old row has only an unchanged identity, which the server sends when that is stored out of line. */
+    public boolean onlyRepeatsKeyOf(Tuple newRow) {
+        return Arrays.asList(cells).contains(Cell.ABSENT)
+                && IntStream.range(0, size()).noneMatch(column -> differs(newRow, column));
+    }
+
+    /** Whether both rows have a value for the column, and the values differ. */
+    public boolean differs(Tuple other, int column) {
+        return isKnown(column)
+                && other.isKnown(column)
+                && (cell(column) != other.cell(column)
+                        || !Arrays.equals(
+                                bytes, from(column), to(column), other.bytes, other.from(column), other.to(column)));
+    }
+}

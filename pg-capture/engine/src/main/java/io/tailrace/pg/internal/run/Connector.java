@@ -1,0 +1,178 @@
+package io.tailrace.pg.internal.run;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.connection.Connections;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.sink.Control;
+import io.tailrace.pg.internal.sink.Destination;
+import io.tailrace.pg.internal.sink.Outlet;
+import io.tailrace.pg.internal.state.Offset;
+import io.tailrace.pg.internal.state.OffsetStore;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** One connector on its own thread: it runs a session, and another after each failure that may pass. */
+public final class Connector {
+    private static final Logger log = LogManager.getLogger(Connector.class);
+
+    private final ConnectorConfig config;
+    private final OffsetStore store;
+    private final Destination destination;
+    private final Connections connections;
+    private final Retries retries;
+    private final Control control = new Control();
+    private final CompletableFuture<Boolean> streaming = new CompletableFuture<>();
+    private final CompletableFuture<Optional<Failure>> outcome = new CompletableFuture<>();
+    private final Thread thread;
+    private @Nullable Outlet outlet;
+    private String lastWarning = "";
+
+    /** Takes over the store and the destination, and closes them when it ends. */
+    public Connector(ConnectorConfig config, OffsetStore store, Destination destination) {
+        this.config = config;
+        this.store = store;
+        this.destination = destination;
+        this.connections = new Connections(config.database());
+        this.retries = new Retries(config.maxRetries(), config.source().slotPatience());
+        this.thread = new Thread(this::run, "tailrace-" + config.name());
+    }
+
+    public void start() {
+        thread.start();
+    }
+
+    /** Asks it to store what has arrived and end. It does not wait. */
+    public void stop() {
+        control.stop();
+        connections.cut();
+    }
+
+    /** Completes with true when it first streams, or with false if it ends before that. */
+    public CompletableFuture<Boolean> streaming() {
+        return streaming;
+    }
+
+    /** Completes when it has ended and released everything, with the failure that ended it, if one did. */
+    public CompletableFuture<Optional<Failure>> outcome() {
+        return outcome;
+    }
+
+    /** Whether the caller is this connector's thread, which must not wait for its own end. */
+    public boolean isCallingThread() {
+        return thread.equals(Thread.currentThread());
+    }
+
+    private void run() {
+        Failure failure = null;
+        try (store;
+                destination) {
+            try {
+                runSessions();
+            } finally {
+                closeOutlet();
+            }
+            log.info(
+                    "[{}] {}",
+                    config.name(),
+                    control.isStopping()
+                            ? "stopped"
+                            : "the snapshot is complete, and [snapshot.mode] asks for no stream");
+        } catch (Failure e) {
+            failure = e;
+            log.error("[{}] stopped: {}", config.name(), e.getMessage());
+            log.debug("[{}] the cause", config.name(), e);
+        } catch (OutOfMemoryError e) {
+            failure = Failure.fatal("the heap is too small for a row; raise -Xmx to several times the largest row", e);
+            log.error("[{}] stopped: {}", config.name(), failure.getMessage());
+        } catch (RuntimeException | Error e) {
+            failure = Failure.fatal("an unexpected error, after which nothing was skipped: " + e, e);
+            log.error("[{}] stopped: {}", config.name(), failure.getMessage(), e);
+        } finally {
+            outcome.complete(Optional.ofNullable(failure));
+            streaming.complete(false);
+        }
+    }
+
+    private void runSessions() {
+        while (!control.isStopping() && !isFinished()) {
+            long startNanos = System.nanoTime();
+            try {
+                new Session(config, connections, store, control, new Host()).run();
+            } catch (Control.Stopped stopped) {
+                rethrowSuppressed(stopped);
+            } catch (Failure failure) {
+                rethrowSuppressed(failure);
+                // A stop cuts the connections, which is no failure.
+                if (failure.kind() == Failure.Kind.FATAL || !control.isStopping()) {
+                    pause(failure, retries.after(failure, Duration.ofNanos(System.nanoTime() - startNanos)));
+                }
+            }
+        }
+    }
+
+    /** The last checkpoint of a session runs while it unwinds, and its failure must not go unseen. */
+    private static void rethrowSuppressed(RuntimeException ending) {
+        for (Throwable suppressed : ending.getSuppressed()) {
+            if (suppressed instanceof Failure failure) {
+                throw failure;
+            }
+        }
+    }
+
+    private boolean isFinished() {
+        return !config.source().snapshotMode().streams()
+                && (store.isImported()
+                        || store.load()
+                                .filter(offset -> !offset.snapshotPending())
+                                .isPresent());
+    }
+
+    private void pause(Failure failure, Duration delay) {
+        if (!failure.getMessage().equals(lastWarning)) {
+            lastWarning = failure.getMessage();
+            log.warn("[{}] {} (trying again)", config.name(), lastWarning);
+        }
+        long endNanos = System.nanoTime() + delay.toNanos();
+        while (!control.isStopping() && endNanos - System.nanoTime() > 0) {
+            control.await(Duration.ofNanos(endNanos - System.nanoTime()));
+        }
+    }
+
+    private void closeOutlet() {
+        if (outlet != null) {
+            outlet.close();
+        }
+    }
+
+    private final class Host implements Session.Host {
+        @Override
+        public boolean isFirstStart() {
+            return outlet == null;
+        }
+
+        @Override
+        public int patience() {
+            return retries.patience();
+        }
+
+        @Override
+        public Outlet outletFor(Offset offset) {
+            if (outlet == null || !outlet.isRewoundTo(offset.stream(), offset.delivered())) {
+                closeOutlet();
+                outlet = new Outlet(destination, offset.stream(), offset.delivered(), control);
+            }
+            return outlet;
+        }
+
+        @Override
+        public void streaming() {
+            lastWarning = "";
+            retries.streaming();
+            streaming.complete(true);
+        }
+    }
+}

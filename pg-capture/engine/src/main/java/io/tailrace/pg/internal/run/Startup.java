@@ -1,0 +1,169 @@
+package io.tailrace.pg.internal.run;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.core.Position;
+import io.tailrace.pg.internal.catalog.Preconditions;
+import io.tailrace.pg.internal.catalog.Publication;
+import io.tailrace.pg.internal.catalog.PublicationSetup;
+import io.tailrace.pg.internal.catalog.Slot;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.SourceConfig;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.connection.Walsender;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.protocol.Lsn;
+import io.tailrace.pg.internal.state.Continuity;
+import io.tailrace.pg.internal.state.Offset;
+import io.tailrace.pg.internal.state.OffsetStore;
+import java.util.Optional;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the source, creates what is missing and allowed, and decides where a session starts. */
+final class Startup {
+    private static final Logger log = LogManager.getLogger(Startup.class);
+
+    private final ConnectorConfig config;
+    private final SourceConfig source;
+    private final OffsetStore store;
+    private final Sql sql;
+    private final Walsender walsender;
+
+    /** A stored offset, and the snapshot that belongs to it if its slot was just created. */
+    record Start(Offset offset, @Nullable String exportedSnapshot) {}
+
+    Startup(ConnectorConfig config, OffsetStore store, Sql sql, Walsender walsender) {
+        this.config = config;
+        this.source = config.source();
+        this.store = store;
+        this.sql = sql;
+        this.walsender = walsender;
+    }
+
+    /** {@code first} says whether this is the run's first start, and not a reconnection. */
+    Start prepare(boolean first) {
+        Preconditions preconditions = new Preconditions(sql, config);
+        Walsender.Server server = walsender.identify();
+        Offset stored = store.load().orElse(null);
+        boolean imported = store.isImported();
+        Slot slot = Slot.find(sql, source.slot()).orElse(null);
+        if (!source.snapshotMode().streams()) {
+            return loneSnapshot(server, slot, preconditions);
+        }
+        if (slot != null) {
+            preconditions.checkSlot(slot);
+        }
+        Optional<String> gap = stored == null
+                ? Continuity.gapWithoutOffset(imported, source.slot(), slot)
+                : Continuity.gap(stored, server, walsender.forks(server), source.slot(), slot);
+        gap.ifPresent(this::acceptGap);
+        boolean snapshot = source.snapshotMode().readsRows()
+                && (gap.isPresent()
+                        || (stored == null ? !imported : stored.snapshotPending())
+                        || (first && source.snapshotMode() == SourceConfig.SnapshotMode.ALWAYS));
+
+        // Connectors that share a publication take turns, each until its slot shows that it is a reader.
+        lockPublication("pg_advisory_lock");
+        new PublicationSetup(sql, config).ensure(!Slot.hasOthers(sql, source.slot()));
+        if (snapshot) {
+            preconditions.checkReadable(new Publication(sql, config).capturedTables());
+        }
+        Walsender.NewSlot created = slot == null || slot.lost() ? createSlot(slot != null) : null;
+        lockPublication("pg_advisory_unlock");
+
+        Position position;
+        if (stored != null && gap.isEmpty()) {
+            // Another publication numbers a transaction's changes differently.
+            boolean sameChanges = stored.publication().equals(source.publication());
+            position =
+                    sameChanges ? stored.position() : new Position(stored.lsn().value(), 0);
+        } else {
+            Lsn lsn = created != null
+                    ? created.lsn()
+                    : requireNonNull(requireNonNull(slot).confirmedLsn());
+            position = new Position(lsn.value(), 0);
+        }
+        Offset offset = offset(server, streamName(server, stored, position), position, snapshot);
+        store.save(offset);
+        return new Start(offset, created == null ? null : created.snapshotName());
+    }
+
+    /** A snapshot with no stream needs no slot, which would only hold WAL back. */
+    private Start loneSnapshot(Walsender.Server server, @Nullable Slot slot, Preconditions preconditions) {
+        preconditions.checkReadable(new Publication(sql, config).capturedTables());
+        Lsn lsn = slot == null ? server.flushedLsn() : requireNonNullElse(slot.confirmedLsn(), server.flushedLsn());
+        Position position = new Position(lsn.value(), 0);
+        return new Start(offset(server, streamName(server, null, position), position, true), null);
+    }
+
+    private void acceptGap(String gap) {
+        if (!source.snapshotMode().recovers()) {
+            throw Failure.fatal(gap + "; capture stops so as not to skip changes. To go on from a new snapshot, which"
+                    + " cannot show what was deleted meanwhile, set [snapshot.mode] to when_needed; or, to start as if"
+                    + " for the first time, drop the slot and delete [" + store.location() + "]");
+        }
+        log.warn(
+                "[{}] {}; recovering by a new snapshot, which cannot show what was deleted meanwhile",
+                config.name(),
+                gap);
+    }
+
+    private void lockPublication(String function) {
+        if (!source.passive()) {
+            sql.strings(
+                    "take a turn at publication [" + source.publication() + "]",
+                    "SELECT " + function + "(?, ?)",
+                    "Tailrace".hashCode(),
+                    source.publication().hashCode());
+        }
+    }
+
+    private Walsender.NewSlot createSlot(boolean replace) {
+        String name = Sql.literal(source.slot());
+        if (source.passive()) {
+            throw Failure.fatal("slot [" + source.slot() + "] " + (replace ? "is lost" : "does not exist") + " in ["
+                    + config.database() + "], and a passive connector creates nothing; have this run there: "
+                    + (replace ? "SELECT pg_drop_replication_slot(" + name + "); " : "")
+                    + "SELECT pg_create_logical_replication_slot(" + name + ", 'pgoutput');");
+        }
+        if (!source.plugin().equalsIgnoreCase("pgoutput")) {
+            log.warn(
+                    "[{}] [plugin.name] is [{}], but the new slot uses [pgoutput]; the records are the same",
+                    config.name(),
+                    source.plugin());
+        }
+        if (replace) {
+            walsender.dropSlot(source.slot());
+        }
+        log.info(
+                "[{}] creating slot [{}], which waits for any open transaction that has written",
+                config.name(),
+                source.slot());
+        return walsender.createSlot(source.slot());
+    }
+
+    /** Consumers drop what is not past the highest position that they have seen, so going back needs a new name. */
+    private String streamName(Walsender.Server server, @Nullable Offset stored, Position start) {
+        String name = server.systemId() + '-' + source.slot();
+        if (stored == null
+                || !stored.systemId().equals(server.systemId())
+                || !stored.slot().equals(source.slot())) {
+            return name;
+        }
+        return stored.position().isAfter(start) ? name + '-' + stored.position() : stored.stream();
+    }
+
+    private Offset offset(Walsender.Server server, String stream, Position position, boolean snapshotPending) {
+        return new Offset(
+                server.systemId(),
+                server.timeline(),
+                source.slot(),
+                source.publication(),
+                stream,
+                position,
+                snapshotPending);
+    }
+}

@@ -1,0 +1,48 @@
+package io.tailrace.pg.internal.sink;
+
+import io.tailrace.core.Position;
+import io.tailrace.core.Sink;
+import io.tailrace.core.format.Format;
+import io.tailrace.core.kafka.PoolConfig;
+import io.tailrace.core.kafka.ProducerPool;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.failure.Failure;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Kafka, through one lane of a producer pool. */
+public final class KafkaDestination implements Destination {
+    private static final Map<String, String> PRODUCER_DEFAULTS =
+            Map.of("batch.size", "262144", "linger.ms", "5", "compression.type", "lz4");
+
+    private final ConnectorConfig config;
+    private final Function<String, Format<RowChange>> formats;
+    private final Map<String, String> producer = new HashMap<>(PRODUCER_DEFAULTS);
+    private final ProducerPool pool;
+
+    /** {@code formats} makes a format for a stream's name. */
+    public KafkaDestination(ConnectorConfig config, String brokers, Function<String, Format<RowChange>> formats) {
+        this.config = config;
+        this.formats = formats;
+        producer.put("bootstrap.servers", brokers);
+        producer.putAll(config.producer());
+        try {
+            pool = new ProducerPool(new PoolConfig(1, producer, "producer.override."));
+        } catch (IllegalArgumentException e) {
+            throw Failure.fatal(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    @Override
+    public Sink<RowChange> open(String stream, Position start, Runnable wakeUp) {
+        Sink<RowChange> sink = pool.open(stream, start, formats.apply(stream), wakeUp);
+        return config.topicRules().isEmpty() ? sink : new TopicCreatingSink(sink, config, producer, wakeUp);
+    }
+
+    @Override
+    public void close() {
+        pool.close();
+    }
+}

@@ -1,0 +1,116 @@
+package io.tailrace.pg.internal.sink;
+
+import io.tailrace.core.Obstacle;
+import io.tailrace.core.Position;
+import io.tailrace.core.Sink;
+import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.time.Duration;
+import java.util.Optional;
+
+/** A sink for a source that has its own thread: sending waits for room, and whatever ends the wait is thrown. */
+public final class Outlet implements AutoCloseable {
+    private static final Duration PAUSE = Duration.ofMillis(200);
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
+
+    private final String stream;
+    private final Sink<RowChange> sink;
+    private final Control control;
+    private boolean rewound;
+
+    public Outlet(Destination destination, String stream, Position start, Control control) {
+        this.stream = stream;
+        this.sink = destination.open(stream, start, control::wake);
+        this.control = control;
+    }
+
+    /** Hands a change over. A stop lets it finish if it can, so that a clean restart repeats nothing. */
+    public void send(RowChange change) {
+        rewound = false;
+        while (!sink.offer(change)) {
+            checkRewind();
+            sink.obstacle().filter(Outlet::isAboutRecord).ifPresent(obstacle -> {
+                throw refusal(change, obstacle);
+            });
+            pause();
+        }
+    }
+
+    /** Whether the obstacle is one record's, which {@link #send} throws, and not one to wait out. */
+    public static boolean isAboutRecord(Obstacle obstacle) {
+        return obstacle.kind() == Obstacle.Kind.TOO_LARGE || obstacle.kind() == Obstacle.Kind.REJECTED;
+    }
+
+    private static Failure refusal(RowChange change, Obstacle obstacle) {
+        String place = change.position() == null ? "in the snapshot" : "at [" + new Lsn(change.lsn()) + "]";
+        return Failure.fatal("cannot deliver a row of [" + change.origin() + "] " + place + ": " + obstacle.message()
+                + (obstacle.kind() == Obstacle.Kind.TOO_LARGE ? ", or set [oversize.handling] to stub" : ""));
+    }
+
+    /** Declares that every change up to {@code position} has been sent. */
+    public void mark(Position position) {
+        rewound = false;
+        sink.mark(position);
+    }
+
+    /** Throws if records were lost on their way, so that the source must be read again. */
+    public void checkRewind() {
+        if (takeRewind()) {
+            throw Failure.passing("records did not reach Kafka, so they will be read and sent again");
+        }
+    }
+
+    private boolean takeRewind() {
+        boolean due = sink.takeRewind().isPresent();
+        rewound |= due;
+        return due;
+    }
+
+    /** Waits for as long as it takes until everything has arrived. */
+    public void awaitDrained() {
+        while (!sink.isDrained()) {
+            checkRewind();
+            pause();
+        }
+    }
+
+    /** Waits a short while for what is under way, so that it need not be sent again. */
+    public void drain() {
+        long start = System.nanoTime();
+        while (!sink.isDrained()
+                && !takeRewind()
+                && !control.isOutOfGrace()
+                && System.nanoTime() - start < DRAIN_TIMEOUT.toNanos()) {
+            control.await(PAUSE);
+        }
+    }
+
+    private void pause() {
+        control.checkFailure();
+        if (control.isOutOfGrace()) {
+            throw new Control.Stopped();
+        }
+        control.await(PAUSE);
+    }
+
+    /** Whether it has gone back to just this place. It then knows which records to send alone, and is worth keeping. */
+    public boolean isRewoundTo(String wantedStream, Position position) {
+        return rewound && stream.equals(wantedStream) && sink.acknowledged().equals(position);
+    }
+
+    /** Any thread may ask. */
+    public Position acknowledged() {
+        return sink.acknowledged();
+    }
+
+    /** Any thread may ask. */
+    public Optional<Obstacle> obstacle() {
+        return sink.obstacle();
+    }
+
+    @Override
+    public void close() {
+        sink.close();
+    }
+}

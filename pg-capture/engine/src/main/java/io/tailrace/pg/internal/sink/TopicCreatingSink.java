@@ -1,0 +1,148 @@
+package io.tailrace.pg.internal.sink;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.core.Obstacle;
+import io.tailrace.core.Position;
+import io.tailrace.core.Sink;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Table;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/** Declines a table's changes until its topic exists, and creates it by {@code topic.creation.*} if it does not. */
+final class TopicCreatingSink implements Sink<RowChange> {
+    private static final int TIMEOUT_MILLIS = 10_000;
+    private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
+
+    private final Sink<RowChange> kafka;
+    private final ConnectorConfig config;
+    private final Map<String, Object> adminSettings = new HashMap<>();
+    private final Runnable wakeUp;
+    private final Set<String> readyTables = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean asking = new AtomicBoolean();
+    private volatile @Nullable Obstacle trouble;
+    private @Nullable Admin admin;
+
+    TopicCreatingSink(Sink<RowChange> kafka, ConnectorConfig config, Map<String, String> producer, Runnable wakeUp) {
+        this.kafka = kafka;
+        this.config = config;
+        this.wakeUp = wakeUp;
+        adminSettings.putAll(producer);
+        adminSettings.put("request.timeout.ms", TIMEOUT_MILLIS);
+        adminSettings.put("default.api.timeout.ms", TIMEOUT_MILLIS);
+    }
+
+    @Override
+    public boolean offer(RowChange change) {
+        if (readyTables.contains(change.origin())) {
+            return kafka.offer(change);
+        }
+        if (asking.compareAndSet(false, true)) {
+            prepare(change.table());
+        }
+        return false;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The last stage handles every outcome.
+    private void prepare(Table table) {
+        String topic = config.records().topicOf(table.schema(), table.name());
+        ensure(topic).whenComplete((unused, failure) -> {
+            if (failure == null || failure.getCause() instanceof TopicExistsException) {
+                trouble = null;
+                readyTables.add(table.qualifiedName());
+                askNoMore();
+            } else {
+                trouble = diagnose(topic, requireNonNullElse(failure.getCause(), failure));
+                CompletableFuture.delayedExecutor(RETRY_DELAY.toMillis(), TimeUnit.MILLISECONDS)
+                        .execute(this::askNoMore);
+            }
+        });
+    }
+
+    private void askNoMore() {
+        asking.set(false);
+        wakeUp.run();
+    }
+
+    /** Looks before it creates, so that a topic which exists needs no right to create it. */
+    private CompletionStage<Boolean> ensure(String topic) {
+        try {
+            Admin client = admin == null ? Admin.create(adminSettings) : admin;
+            admin = client;
+            return client.describeTopics(List.of(topic))
+                    .allTopicNames()
+                    .toCompletionStage()
+                    .thenApply(found -> true)
+                    .exceptionallyCompose(failure -> failure.getCause() instanceof UnknownTopicOrPartitionException
+                            ? client.createTopics(List.of(config.topicRules().request(topic)))
+                                    .all()
+                                    .toCompletionStage()
+                                    .thenApply(created -> true)
+                            : CompletableFuture.failedStage(failure));
+        } catch (KafkaException e) {
+            return CompletableFuture.failedStage(e);
+        }
+    }
+
+    private static Obstacle diagnose(String topic, Throwable cause) {
+        if (cause instanceof RetriableException) {
+            return new Obstacle(
+                    Obstacle.Kind.UNAVAILABLE,
+                    "Kafka does not answer a request to create topic [" + topic + "]; check that the brokers are up");
+        }
+        return new Obstacle(
+                Obstacle.Kind.TOPIC_MISSING,
+                "cannot create topic [" + topic + "]: " + cause.getMessage()
+                        + "; check [topic.creation.*], or create it");
+    }
+
+    @Override
+    public void mark(Position position) {
+        kafka.mark(position);
+    }
+
+    @Override
+    public Position acknowledged() {
+        return kafka.acknowledged();
+    }
+
+    @Override
+    public boolean isDrained() {
+        return kafka.isDrained();
+    }
+
+    @Override
+    public Optional<Position> takeRewind() {
+        return kafka.takeRewind();
+    }
+
+    @Override
+    public Optional<Obstacle> obstacle() {
+        return Optional.ofNullable(trouble).or(kafka::obstacle);
+    }
+
+    @Override
+    public void close() {
+        kafka.close();
+        if (admin != null) {
+            admin.close(Duration.ZERO);
+        }
+    }
+}

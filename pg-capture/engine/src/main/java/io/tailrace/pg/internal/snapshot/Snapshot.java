@@ -1,0 +1,131 @@
+package io.tailrace.pg.internal.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tailrace.pg.internal.catalog.Publication;
+import io.tailrace.pg.internal.catalog.PublishedTable;
+import io.tailrace.pg.internal.catalog.TableCatalog;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.event.Column;
+import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.event.Transaction;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.protocol.CopyText;
+import io.tailrace.pg.internal.protocol.Lsn;
+import io.tailrace.pg.internal.sink.Control;
+import io.tailrace.pg.internal.sink.Outlet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyOut;
+
+/**
+ * One consistent read of the captured tables by COPY. It takes only ACCESS SHARE locks, which block no writer.
+ *
+ * <p>It sees either exactly what the slot's stream starts after, or a later state. Then the stream replays changes that
+ * the snapshot already has, and the topic converges on the table.
+ */
+public final class Snapshot {
+    private static final Logger log = LogManager.getLogger(Snapshot.class);
+
+    /** A table or column that the snapshot lists has gone since: these pass, because the next one will not list it. */
+    private static final Set<String> CHANGED_MEANWHILE = Set.of("42P01", "42703", "3F000");
+
+    /**
+     * A table that was truncated or rewritten before it was locked would look empty, and one that took another's name
+     * would be read in its place. The query sees pg_class as of the snapshot, and the functions see it as it is now.
+     */
+    private static final String REPLACED = """
+            SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE (c.oid = ANY (?::oid[]) OR c.oid IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid()))
+                AND c.oid >= 16384 AND relkind IN ('r', 'p')
+                AND (relfilenode <> coalesce(pg_relation_filenode(c.oid), 0)
+                    OR (pg_identify_object('pg_class'::regclass, c.oid, 0)).identity
+                        IS DISTINCT FROM format('%I.%I', nspname, relname))
+            """;
+
+    private final Sql sql;
+    private final ConnectorConfig config;
+    private final List<PublishedTable> tables;
+    private final Transaction transaction;
+
+    /**
+     * Begins the snapshot's transaction, which is quick.
+     *
+     * @param exportedName the snapshot of a slot that was just created, or null to read the present
+     * @param streamStart where the stream will start
+     */
+    public Snapshot(Sql sql, ConnectorConfig config, @Nullable String exportedName, Lsn streamStart) {
+        this.sql = sql;
+        this.config = config;
+        sql.execute("begin the snapshot", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+        if (exportedName != null) {
+            sql.execute("import the slot's snapshot", "SET TRANSACTION SNAPSHOT " + Sql.literal(exportedName));
+        }
+        transaction = sql.query(
+                        "begin the snapshot",
+                        "SELECT txid_snapshot_xmax(txid_current_snapshot()), (extract(epoch FROM now()) * 1e6)::bigint",
+                        row -> new Transaction(
+                                row.getLong(1), streamStart.value(), row.getLong(2), streamStart.value(), null))
+                .get(0);
+        tables = new Publication(sql, config).capturedTables();
+    }
+
+    /** Sends every row, and ends the transaction. */
+    public void sendTo(Outlet outlet, Control control) {
+        log.info("[{}] taking a snapshot of [{}] tables", config.name(), tables.size());
+        sql.waitAtMost(config.database().queryTimeout());
+        TableCatalog catalog = new TableCatalog(sql, config);
+        MarkedRows rows = new MarkedRows(outlet, transaction);
+        try {
+            lockTables();
+            for (PublishedTable table : tables) {
+                copy(table, catalog.describe(table), rows, control);
+            }
+        } catch (Failure e) {
+            throw CHANGED_MEANWHILE.contains(Sql.stateOf(e)) ? new Failure(Failure.Kind.PASSING, e.getMessage(), e) : e;
+        }
+        sql.execute("end the snapshot", "COMMIT");
+        sql.waitAtMost(Sql.USUAL_TIMEOUT);
+        log.info("[{}] the snapshot has read [{}] rows", config.name(), rows.finish());
+    }
+
+    /** A query takes the same lock as LOCK TABLE, and is content with the right to read one column. */
+    private void lockTables() {
+        for (PublishedTable table : tables) {
+            sql.execute("lock table [" + table.qualifiedName() + "]", "SELECT FROM " + table.sqlSource() + " LIMIT 0");
+        }
+        String oids = tables.stream().map(table -> Long.toString(table.oid())).collect(joining(",", "{", "}"));
+        List<String> replaced = sql.strings("check the snapshot's tables", REPLACED, oids);
+        if (!replaced.isEmpty()) {
+            throw Failure.passing(
+                    "tables " + replaced + " were rewritten or renamed as the snapshot began, so it starts again");
+        }
+    }
+
+    private void copy(PublishedTable published, Table table, MarkedRows rows, Control control) {
+        String columns = Stream.concat(table.columns().stream(), table.key().stream())
+                .sorted(Comparator.comparingInt(Column::index))
+                .map(column -> Sql.identifier(column.name()))
+                .distinct()
+                .collect(joining(", "));
+        String filter = published.rowFilter() == null ? "" : " WHERE " + published.rowFilter();
+        String copy = "COPY (SELECT " + columns + " FROM " + published.sqlSource() + filter + ") TO STDOUT";
+        String grant = "have its owner run: GRANT SELECT ON " + published.sqlName() + " TO "
+                + Sql.identifier(config.database().user()) + ";";
+        sql.call("read table [" + table.qualifiedName() + "]", Map.of("42501", grant), driver -> {
+            CopyOut out = driver.getCopyAPI().copyOut(copy);
+            for (byte[] line = out.readFromCopy(); line != null; line = out.readFromCopy()) {
+                control.check();
+                rows.add(table, CopyText.decode(line, table.width()));
+            }
+            return true;
+        });
+    }
+}

@@ -1,0 +1,194 @@
+package io.tailrace.pg.internal.state;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tailrace.core.Position;
+import io.tailrace.pg.internal.config.TextFiles;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+
+/** An offset in a properties file, which is replaced atomically and which one connector at a time may use. */
+public final class OffsetFile implements OffsetStore {
+    private static final String VERSION = "1";
+
+    /** What the tools that Tailrace replaces leave behind: a position, or a JSON object. */
+    private static final Pattern FOREIGN = Pattern.compile("(?s)\\p{XDigit}+/\\p{XDigit}+|\\d+|\\{.*}");
+
+    /** Closing any channel to a file drops the process's lock on it, so a second one must never be opened. */
+    private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+
+    private final Path file;
+    private final FileChannel lock;
+
+    /** The file of the connector called {@code name}. */
+    public static OffsetFile of(Path stateDirectory, String name) {
+        return new OffsetFile(stateDirectory.resolve(name + ".offset"));
+    }
+
+    /** Takes the file, which need not exist, for this connector alone. */
+    public OffsetFile(Path path) {
+        file = path.toAbsolutePath().normalize();
+        if (!HELD.add(file)) {
+            throw inUse();
+        }
+        try {
+            lock = lock();
+        } catch (Failure e) {
+            HELD.remove(file);
+            throw e;
+        }
+    }
+
+    private FileChannel lock() {
+        try {
+            Files.createDirectories(folder());
+            FileChannel channel = FileChannel.open(sibling(".lock"), CREATE, WRITE);
+            if (channel.tryLock() == null) {
+                channel.close();
+                throw inUse();
+            }
+            return channel;
+        } catch (IOException e) {
+            throw cannot("create", e);
+        }
+    }
+
+    private Failure inUse() {
+        return Failure.fatal("the offset file [" + file
+                + "] is in use by another connector; stop that one, or give this one another name or state folder");
+    }
+
+    @Override
+    public Optional<Offset> load() {
+        String text = read();
+        if (text.isEmpty() || FOREIGN.matcher(text).matches()) {
+            return Optional.empty();
+        }
+        try {
+            Properties fields = new Properties();
+            fields.load(new StringReader(text));
+            if (!field(fields, "version").equals(VERSION)) {
+                throw Failure.fatal("the offset file [" + file + "] has version [" + field(fields, "version")
+                        + "], and this release reads only [" + VERSION + "]; run the release that wrote it");
+            }
+            String snapshot = field(fields, "snapshot");
+            if (!snapshot.matches("pending|done")) {
+                throw new IllegalArgumentException("[snapshot] is neither pending nor done");
+            }
+            return Optional.of(new Offset(
+                    field(fields, "system.id"),
+                    Long.parseLong(field(fields, "timeline")),
+                    field(fields, "slot"),
+                    field(fields, "publication"),
+                    field(fields, "stream"),
+                    new Position(
+                            Lsn.parse(field(fields, "lsn")).value(), Long.parseUnsignedLong(field(fields, "ordinal"))),
+                    snapshot.equals("pending")));
+        } catch (IOException | IllegalArgumentException e) {
+            throw Failure.fatal(
+                    "the offset file [" + file + "] is damaged: " + e.getMessage()
+                            + "; restore it, or delete it to start as if for the first time",
+                    e);
+        }
+    }
+
+    private static String field(Properties fields, String name) {
+        String value = fields.getProperty(name);
+        if (value == null) {
+            throw new IllegalArgumentException("it has no [" + name + "]");
+        }
+        return value;
+    }
+
+    @Override
+    public boolean isImported() {
+        return FOREIGN.matcher(read()).matches();
+    }
+
+    private String read() {
+        try {
+            return TextFiles.read(file).strip();
+        } catch (NoSuchFileException none) {
+            return "";
+        } catch (IOException e) {
+            throw cannot("read", e);
+        }
+    }
+
+    @Override
+    public void save(Offset offset) {
+        Properties fields = new Properties();
+        fields.setProperty("version", VERSION);
+        fields.setProperty("system.id", offset.systemId());
+        fields.setProperty("timeline", Long.toString(offset.timeline()));
+        fields.setProperty("slot", offset.slot());
+        fields.setProperty("publication", offset.publication());
+        fields.setProperty("stream", offset.stream());
+        fields.setProperty("lsn", offset.lsn().toString());
+        fields.setProperty("ordinal", Long.toUnsignedString(offset.position().ordinal()));
+        fields.setProperty("snapshot", offset.snapshotPending() ? "pending" : "done");
+        Path next = sibling(".next");
+        try {
+            try (FileChannel channel = FileChannel.open(next, CREATE, WRITE, TRUNCATE_EXISTING)) {
+                fields.store(java.nio.channels.Channels.newOutputStream(channel), "Tailrace offset");
+                channel.force(true);
+            }
+            Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+            // The rename lasts once its folder is synced, which only POSIX offers.
+            if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+                try (FileChannel folder = FileChannel.open(folder(), READ)) {
+                    folder.force(true);
+                }
+            }
+        } catch (IOException e) {
+            throw cannot("write", e);
+        }
+    }
+
+    private Path folder() {
+        return requireNonNullElse(file.getParent(), file);
+    }
+
+    private Path sibling(String suffix) {
+        return file.resolveSibling(file.getFileName() + suffix);
+    }
+
+    private Failure cannot(String verb, IOException cause) {
+        return Failure.fatal(
+                "cannot " + verb + " the offset file [" + file + "]: " + TextFiles.why(cause)
+                        + "; its folder must be writable and have room",
+                cause);
+    }
+
+    @Override
+    public String location() {
+        return file.toString();
+    }
+
+    @Override
+    public void close() {
+        try {
+            lock.close();
+        } catch (IOException e) {
+            throw cannot("release", e);
+        } finally {
+            HELD.remove(file);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.tailrace.pg.internal.types;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Arrays, whose text is {@code {{1,NULL},{"a b",c}}}, after bounds such as {@code [0:1]=} that no format keeps. */
+final class ArrayText {
+    private static final byte[] NULL = "NULL".getBytes(US_ASCII);
+
+    private final char delimiter;
+
+    ArrayText(char delimiter) {
+        this.delimiter = delimiter;
+    }
+
+    private interface Visitor<X extends Exception> {
+        void open(int depth) throws X;
+
+        void close(int depth) throws X;
+
+        void element(byte[] text, int from, int to) throws X;
+
+        void nullElement() throws X;
+    }
+
+    /** One JSON array of all the elements, because a column's schema cannot depend on a value's dimensions. */
+    Encoding flat(FieldSchema items, ValueWriter element) {
+        return new Encoding(
+                FieldSchema.container(ConnectType.ARRAY, items),
+                (text, from, to, out) -> walk(text, from, to, new Writing(element, 1, items.optional(), out)),
+                "{}");
+    }
+
+    /** A JSON array for each dimension. */
+    ValueWriter nested(ValueWriter element) {
+        return (text, from, to, out) -> walk(text, from, to, new Writing(element, Integer.MAX_VALUE, true, out));
+    }
+
+    /** A list for each dimension. */
+    ValueReader lists(ValueReader element) {
+        return (text, from, to) -> {
+            Reading reading = new Reading(element);
+            walk(text, from, to, reading);
+            return reading.lastClosed;
+        };
+    }
+
+    private <X extends Exception> void walk(byte[] text, int from, int to, Visitor<X> visitor) throws X {
+        int at = Ascii.indexOf(text, from, to, '{');
+        int depth = 0;
+        do {
+            if (at >= to) {
+                throw new IllegalArgumentException("an array has no end");
+            }
+            if (text[at] == '{') {
+                visitor.open(++depth);
+                at++;
+            } else if (text[at] == '}') {
+                visitor.close(depth--);
+                at++;
+            } else if (text[at] == delimiter) {
+                at++;
+            } else {
+                at = element(text, at, to, visitor);
+            }
+        } while (depth > 0);
+    }
+
+    /** Visits the element at {@code from}, and returns where it ends. */
+    private <X extends Exception> int element(byte[] text, int from, int to, Visitor<X> visitor) throws X {
+        if (text[from] == '"') {
+            int end = Quoted.end(text, from, to);
+            byte[] contents = Quoted.contents(text, from, end);
+            visitor.element(contents, 0, contents.length);
+            return end;
+        }
+        int end = from;
+        while (end < to && text[end] != delimiter && text[end] != '}') {
+            end++;
+        }
+        if (Arrays.equals(text, from, end, NULL, 0, NULL.length)) {
+            visitor.nullElement();
+        } else {
+            visitor.element(text, from, end);
+        }
+        return end;
+    }
+
+    private record Writing(ValueWriter writer, int maxDepth, boolean allowsNull, ValueOutput out)
+            implements Visitor<IOException> {
+        @Override
+        public void open(int depth) throws IOException {
+            if (depth <= maxDepth) {
+                out.json().writeStartArray();
+            }
+        }
+
+        @Override
+        public void close(int depth) throws IOException {
+            if (depth <= maxDepth) {
+                out.json().writeEndArray();
+            }
+        }
+
+        @Override
+        public void element(byte[] text, int from, int to) throws IOException {
+            writer.write(text, from, to, out);
+        }
+
+        @Override
+        public void nullElement() throws IOException {
+            out.writeNull(allowsNull);
+        }
+    }
+
+    private static final class Reading implements Visitor<RuntimeException> {
+        private final ValueReader reader;
+        private final Deque<List<@Nullable Object>> unclosed = new ArrayDeque<>();
+        private Object lastClosed = List.of();
+
+        Reading(ValueReader reader) {
+            this.reader = reader;
+        }
+
+        @Override
+        public void open(int depth) {
+            unclosed.push(new ArrayList<>());
+        }
+
+        @Override
+        public void close(int depth) {
+            lastClosed = Collections.unmodifiableList(unclosed.pop());
+            if (depth > 1) {
+                unclosed.getFirst().add(lastClosed);
+            }
+        }
+
+        @Override
+        public void element(byte[] text, int from, int to) {
+            unclosed.getFirst().add(reader.read(text, from, to));
+        }
+
+        @Override
+        public void nullElement() {
+            unclosed.getFirst().add(null);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.tailrace.pg.internal.types;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/** The one table of column types. Snapshot and stream both read it, so they cannot disagree. */
+public final class ColumnTypes {
+    private static final ColumnType TEXT = text(FieldSchema.of(ConnectType.STRING));
+
+    /** The elements whose arrays Debezium maps. Any other array has no mapping, and is sent as its text. */
+    private static final Pattern ARRAY_ELEMENTS = Pattern.compile("bool|int[248]|oid|float[48]|numeric|text|varchar"
+            + "|bpchar|char|name|citext|ltree|uuid|jsonb?|bytea|date|time(stamp)?(tz)?|inet|cidr|macaddr8?"
+            + "|(int4|int8|num|ts|tstz|date)range");
+
+    private final TypeModes modes;
+
+    public ColumnTypes(TypeModes modes) {
+        this.modes = modes;
+    }
+
+    /** Whether a type of this name, from an extension, has an entry. */
+    public static boolean isKnownExtension(String name) {
+        return Set.of("hstore", "citext", "ltree").contains(name);
+    }
+
+    /** The entry for a column's type and modifier (its length or precision, or -1). */
+    public ColumnType of(PgType type, int modifier) {
+        if (type instanceof PgType.Base base) {
+            return base(base.name(), modifier);
+        }
+        if (type instanceof PgType.Domain domain) {
+            return of(domain.base(), domain.modifier());
+        }
+        if (type instanceof PgType.Enumeration enumeration) {
+            return text(FieldSchema.enumeration(enumeration.labels()));
+        }
+        return array((PgType.Array) type, modifier);
+    }
+
+    private ColumnType base(String name, int modifier) {
+        return switch (name) {
+            case "bool" -> Numbers.BOOLEAN;
+            case "int2" -> Numbers.integer(ConnectType.INT16, value -> (short) value);
+            case "int4" -> Numbers.integer(ConnectType.INT32, value -> (int) value);
+            case "int8", "oid" -> Numbers.integer(ConnectType.INT64, value -> value);
+            case "float4" -> Numbers.FLOAT;
+            case "float8" -> Numbers.DOUBLE;
+            case "numeric" -> Decimals.numeric(modes.decimals(), modifier);
+            case "money" -> Decimals.money(modes.decimals(), modes.moneyDigits());
+            case "date" -> Temporals.date(modes.times());
+            case "time" -> Temporals.time(modes.times(), modifier);
+            case "timetz" -> Temporals.TIME_WITH_ZONE;
+            case "timestamp" -> Temporals.timestamp(modes.times(), modifier);
+            case "timestamptz" -> Temporals.timestampWithZone(modifier);
+            case "interval" -> textual(Intervals.encoding(modes.intervals()));
+            case "bytea" -> Binaries.bytea(modes.binaries());
+            case "bit", "varbit" -> textual(Binaries.bits(modifier));
+            case "json", "jsonb" -> new ColumnType(string("Json"), ColumnTypes::writeNested, ValueReader.TEXT);
+            case "uuid" -> new ColumnType(string("Uuid"), ValueWriter.TEXT, ColumnTypes::readUuid);
+            case "xml" -> textual(string("Xml"));
+            case "tsvector" -> textual(string("Tsvector"));
+            case "ltree" -> textual(string("Ltree"));
+            case "hstore" -> Hstores.hstore(modes.hstores());
+            case "point" -> textual(Shapes.POINT);
+            case "line" -> textual(Shapes.LINE);
+            case "lseg" -> textual(Shapes.SEGMENT);
+            case "box" -> textual(Shapes.BOX);
+            case "path" -> textual(Shapes.PATH);
+            case "polygon" -> textual(Shapes.POLYGON);
+            case "circle" -> textual(Shapes.CIRCLE);
+            default -> TEXT;
+        };
+    }
+
+    private ColumnType array(PgType.Array array, int modifier) {
+        ColumnType element = of(array.element(), modifier);
+        ArrayText syntax = new ArrayText(array.delimiter());
+        Encoding debezium = TEXT.debezium();
+        FieldSchema items = element.debezium().schema();
+        if (array.element() instanceof PgType.Enumeration) {
+            debezium = syntax.flat(items.required(), element.debezium().writer());
+        } else if (array.element() instanceof PgType.Base base
+                && ARRAY_ELEMENTS.matcher(base.name()).matches()) {
+            debezium = syntax.flat(items, element.debezium().writer());
+        }
+        return new ColumnType(debezium, syntax.nested(element.plain()), syntax.lists(element.java()));
+    }
+
+    private static ColumnType text(FieldSchema schema) {
+        return textual(new Encoding(schema, ValueWriter.TEXT, ""));
+    }
+
+    /** A type that is plain text everywhere but in the {@code debezium} format. */
+    private static ColumnType textual(Encoding debezium) {
+        return new ColumnType(debezium, ValueWriter.TEXT, ValueReader.TEXT);
+    }
+
+    private static Encoding string(String logicalName) {
+        return new Encoding(
+                FieldSchema.of(ConnectType.STRING).named("io.debezium.data." + logicalName), ValueWriter.TEXT, "");
+    }
+
+    /** In valid JSON a line break is only ever white space, so a record can stay on one line. */
+    private static void writeNested(byte[] text, int from, int to, ValueOutput out) throws IOException {
+        out.json()
+                .writeRawValue(new String(text, from, to - from, UTF_8)
+                        .replace('\n', ' ')
+                        .replace('\r', ' '));
+    }
+
+    private static UUID readUuid(byte[] text, int from, int to) {
+        return UUID.fromString(Ascii.string(text, from, to));
+    }
+}

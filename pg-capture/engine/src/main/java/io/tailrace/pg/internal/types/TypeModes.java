@@ -1,0 +1,47 @@
+package io.tailrace.pg.internal.types;
+
+/**
+ * The settings that choose among Debezium's encodings.
+ *
+ * @param moneyDigits how many of a {@code money} value's digits are the fraction
+ */
+public record TypeModes(
+        Decimals decimals, Times times, Binaries binaries, Intervals intervals, Hstores hstores, int moneyDigits) {
+
+    /** {@code decimal.handling.mode}. */
+    public enum Decimals {
+        PRECISE,
+        DOUBLE,
+        STRING
+    }
+
+    /** {@code time.precision.mode}. */
+    public enum Times {
+        ADAPTIVE,
+        ADAPTIVE_TIME_MICROSECONDS,
+        CONNECT,
+        ISOSTRING,
+        MICROSECONDS,
+        NANOSECONDS
+    }
+
+    /** {@code binary.handling.mode}. */
+    public enum Binaries {
+        BYTES,
+        BASE64,
+        BASE64_URL_SAFE,
+        HEX
+    }
+
+    /** {@code interval.handling.mode}. */
+    public enum Intervals {
+        NUMERIC,
+        STRING
+    }
+
+    /** {@code hstore.handling.mode}. */
+    public enum Hstores {
+        JSON,
+        MAP
+    }
+}
