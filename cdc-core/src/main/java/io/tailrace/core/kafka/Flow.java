@@ -5,6 +5,7 @@ import io.tailrace.core.Obstacle.Kind;
 import io.tailrace.core.Position;
 import io.tailrace.core.Watermark;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,7 @@ final class Flow implements Lane.Member {
     private boolean waitingForDrain;
 
     // The event that is being offered.
+    private @Nullable Position offeredPosition;
     private int recordsTaken;
     private boolean probing;
     private boolean stubDue;
@@ -59,23 +61,29 @@ final class Flow implements Lane.Member {
     record Turn(Lane lane, int recordNumber, boolean stub) {}
 
     /** The stream's turn to send, or null if it must wait for its wake-up. */
-    synchronized @Nullable Turn turn() {
+    synchronized @Nullable Turn turn(@Nullable Position position) {
         if (closed || rewindDue) {
             return null;
         }
+        if ((probing || recordsTaken > 0) && !Objects.equals(position, offeredPosition)) {
+            throw new IllegalStateException(
+                    "cannot take [" + position + "] until the declined event at [" + offeredPosition + "] is taken");
+        }
+        offeredPosition = position;
         long now = scheduler.nanoTime();
-        if (lane == null || (lane.isRetired() && watermark.isDrained())) {
+        // A lane that was retired just as the stream joined it may already have told its members so.
+        while (lane == null || (lane.isRetired() && watermark.isDrained())) {
             moveToNewLane(now);
         }
         Lane current = lane;
-        waitingForRoom = current == null
-                || current.isRetired()
+        // A stream waits for room only behind records of its own, whose answers wake it. So none can starve another.
+        waitingForRoom = current.isRetired()
                 || current.producer() == null
                 || probing
                 || trouble.isBackingOff(now)
                 || unackedBytes > current.settings().streamLimitBytes()
-                || !current.hasRoom();
-        return waitingForRoom || current == null ? null : new Turn(current, recordsTaken, stubDue);
+                || (unackedBytes > 0 && current.isCrowded());
+        return waitingForRoom ? null : new Turn(current, recordsTaken, stubDue);
     }
 
     private void moveToNewLane(long now) {

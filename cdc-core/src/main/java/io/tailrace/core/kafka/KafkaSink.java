@@ -27,6 +27,7 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
     private final String stream;
     private final Format<? super E> format;
     private final Flow flow;
+    private boolean warnedOfStub;
 
     KafkaSink(String stream, Format<? super E> format, Flow flow) {
         this.stream = stream;
@@ -36,7 +37,7 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
 
     @Override
     public boolean offer(E event) {
-        Flow.Turn turn = flow.turn();
+        Flow.Turn turn = flow.turn(event.position());
         if (turn == null) {
             return false;
         }
@@ -48,6 +49,7 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
             }
             flow.recordTaken();
         }
+        warnedOfStub = false;
         return flow.eventTaken(event.position());
     }
 
@@ -71,11 +73,7 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
             return false;
         }
         if (stub) {
-            log.warn(
-                    "a record of [{}] bytes from [{}] at position [{}] is too large for Kafka; sending a stub",
-                    bytes,
-                    event.origin(),
-                    event.position());
+            warnOfStub(event, bytes);
             value = format.stubValue(event, bytes);
             headers.add(CdcHeaders.text(CdcHeaders.OVERSIZE, Integer.toString(bytes)));
             bytes = sizeOf(record.key(), value, headers);
@@ -88,6 +86,17 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
                 && delivery.send(
                         producer, new ProducerRecord<>(record.topic(), partition, record.key(), value, headers))
                 && !delivery.probe;
+    }
+
+    private void warnOfStub(E event, int bytes) {
+        if (!warnedOfStub) {
+            warnedOfStub = true;
+            log.warn(
+                    "a record of [{}] bytes from [{}] at position [{}] is too large for Kafka; sending a stub",
+                    bytes,
+                    event.origin(),
+                    event.position());
+        }
     }
 
     /** Kafka's default choice, made here because the pool must know it before sending. */

@@ -25,7 +25,7 @@ final class Lane {
 
     /** A stream that is pinned to a lane. */
     interface Member {
-        /** The lane has started, failed to start, or gained room. */
+        /** The lane has started, or failed to. */
         void laneChanged();
 
         /** The lane will acknowledge nothing more. */
@@ -37,7 +37,7 @@ final class Lane {
     private final PartitionTrust trust = new PartitionTrust();
     private final Set<Member> members = ConcurrentHashMap.newKeySet();
     private final AtomicLong unackedBytes = new AtomicLong();
-    private final AtomicBoolean crowded = new AtomicBoolean();
+
     private final AtomicBoolean retired = new AtomicBoolean();
     private final AtomicBoolean aborted = new AtomicBoolean();
     private volatile @Nullable Producer<byte[], byte[]> producer;
@@ -107,14 +107,8 @@ final class Lane {
         return members.size();
     }
 
-    /** Whether the lane takes another record. If not, its members hear when it does. */
-    boolean hasRoom() {
-        if (unackedBytes.get() <= settings.laneLimitBytes()) {
-            return true;
-        }
-        crowded.set(true);
-        // The last acknowledgement may have come before the flag was set.
-        return unackedBytes.get() <= settings.laneLimitBytes();
+    boolean isCrowded() {
+        return unackedBytes.get() > settings.laneLimitBytes();
     }
 
     void charge(int bytes) {
@@ -122,9 +116,7 @@ final class Lane {
     }
 
     void refund(int bytes) {
-        if (unackedBytes.addAndGet(-bytes) <= settings.laneLimitBytes() / 2 && crowded.compareAndSet(true, false)) {
-            members.forEach(Member::laneChanged);
-        }
+        unackedBytes.addAndGet(-bytes);
     }
 
     /** Whether the lane takes no more records. Those that it has may still arrive. */

@@ -69,7 +69,7 @@ final class LaneSettings {
         return acks.equalsIgnoreCase("all") || acks.equals("-1");
     }
 
-    /** A lane takes no more records past this. The other half of its buffer is for the next large one. */
+    /** Past this, a lane takes one record at a time from each stream, for as long as its buffer lasts. */
     long laneLimitBytes() {
         return bufferBytes / 2;
     }

@@ -12,7 +12,10 @@ final class Trouble {
 
     private static final long MIN_DELAY_NANOS = Duration.ofMillis(2).toNanos();
     private static final long MAX_PASSING_DELAY_NANOS = Duration.ofSeconds(1).toNanos();
-    private static final long LASTING_DELAY_NANOS = Duration.ofSeconds(3).toNanos();
+    /** Each try encodes the record again, and it may be a very large one. */
+    private static final long MIN_LASTING_DELAY_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private static final long MAX_LASTING_DELAY_NANOS = Duration.ofSeconds(30).toNanos();
 
     private @Nullable Obstacle obstacle;
     private long sinceNanos;
@@ -29,7 +32,7 @@ final class Trouble {
         }
         long delayNanos = mayPass(latest)
                 ? Math.max(MIN_DELAY_NANOS, Math.min((nowNanos - sinceNanos) / 4, MAX_PASSING_DELAY_NANOS))
-                : LASTING_DELAY_NANOS;
+                : Math.max(MIN_LASTING_DELAY_NANOS, Math.min((nowNanos - sinceNanos) / 10, MAX_LASTING_DELAY_NANOS));
         retryAtNanos = nowNanos + delayNanos;
         return delayNanos;
     }

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
+import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.MockProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -35,6 +36,7 @@ final class FakeKafka {
     Supplier<RuntimeException> sendFailure = () -> null;
     Supplier<KafkaException> metadataFailure = () -> null;
     int topicLimitBytes = Integer.MAX_VALUE;
+    int silentPartition = -1;
 
     private final Random random;
 
@@ -54,8 +56,9 @@ final class FakeKafka {
 
     /** Answers one record somewhere, with the failure if one is given. Returns false if none is under way. */
     boolean answerOne(Exception failure) {
-        List<FakeProducer> busy =
-                producers.stream().filter(producer -> !producer.queue.isEmpty()).toList();
+        List<FakeProducer> busy = producers.stream()
+                .filter(producer -> !producer.answerable().isEmpty())
+                .toList();
         if (!busy.isEmpty()) {
             busy.get(random.nextInt(busy.size())).answerOne(failure);
         }
@@ -101,6 +104,10 @@ final class FakeKafka {
             if (failure == null && record.value().length > Integer.parseInt(settings.get("max.request.size"))) {
                 failure = new RecordTooLargeException("over the client's limit");
             }
+            if (failure == null
+                    && queuedBytes() + record.value().length > Long.parseLong(settings.get("buffer.memory"))) {
+                failure = new BufferExhaustedException("full");
+            }
             if (failure instanceof ApiException) {
                 callback.onCompletion(null, failure);
             } else if (failure != null) {
@@ -111,8 +118,15 @@ final class FakeKafka {
             return new CompletableFuture<>();
         }
 
+        private List<Pending> answerable() {
+            return queue.stream()
+                    .filter(pending -> pending.record.partition() != silentPartition)
+                    .toList();
+        }
+
         private void answerOne(Exception failure) {
-            Pending any = queue.get(random.nextInt(queue.size()));
+            List<Pending> answerable = answerable();
+            Pending any = answerable.get(random.nextInt(answerable.size()));
             int partition = any.record.partition();
             Pending next = !knownTo.contains(partition)
                     ? any
@@ -143,7 +157,7 @@ final class FakeKafka {
             forced |= timeout.isZero();
             if (!inCallback) {
                 // A drain may run out of time.
-                while (!forced && !queue.isEmpty() && random.nextInt(20) > 0) {
+                while (!forced && !answerable().isEmpty() && random.nextInt(20) > 0) {
                     answerOne(null);
                 }
                 abandon();

@@ -3,6 +3,7 @@ package io.tailrace.core.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.tailrace.core.Obstacle;
 import io.tailrace.core.Operation;
@@ -20,6 +21,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
 
 class ProducerPoolTest {
@@ -81,6 +83,37 @@ class ProducerPoolTest {
         runFor(Duration.ofSeconds(5));
         assertThat(source.sink.obstacle())
                 .contains(new Obstacle(Obstacle.Kind.TOPIC_MISSING, "topic [topic] does not exist; create it"));
+    }
+
+    @Test
+    void streamsThatAreStuckDoNotStarveTheOthersOnTheirLane() {
+        pool.reconfigure(config(1, "buffer.memory", "100000", "max.request.size", "1000"));
+        String[] many = Collections.nCopies(500, "x".repeat(100)).toArray(String[]::new);
+        List<TestSource> stuck = List.of(source(many), source(many));
+        runFor(Duration.ofMillis(100));
+        kafka.silentPartition = kafka.log.get(0).partition();
+        runFor(Duration.ofSeconds(5));
+
+        String keyElsewhere = IntStream.range(0, 100)
+                .mapToObj(Integer::toString)
+                .filter(key -> Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % FakeKafka.PARTITIONS
+                        != kafka.silentPartition)
+                .findFirst()
+                .orElseThrow();
+        TestSource healthy = keyedSource(keyElsewhere, "a", "b", "c");
+        runFor(Duration.ofSeconds(1));
+        assertThat(stuck).noneMatch(TestSource::isDone);
+        assertThat(healthy.isDone()).isTrue();
+    }
+
+    @Test
+    void aSourceCannotMoveOnFromAnEventThatIsPartlySent() {
+        TestSource source = source("a");
+        source.step();
+        scheduler.advance(Duration.ZERO);
+        source.step();
+        assertThatIllegalStateException().isThrownBy(() -> source.sink.offer(TestChange.update(2, "key", "b")));
+        assertThatIllegalStateException().isThrownBy(() -> source.sink.mark(new Position(2, 0)));
     }
 
     @Test
@@ -195,8 +228,12 @@ class ProducerPoolTest {
     }
 
     private TestSource source(String... texts) {
+        return keyedSource("key", texts);
+    }
+
+    private TestSource keyedSource(String key, String... texts) {
         List<TestChange> changes = IntStream.range(0, texts.length)
-                .mapToObj(i -> TestChange.update(i + 1, "key", texts[i]))
+                .mapToObj(i -> TestChange.update(i + 1, key, texts[i]))
                 .toList();
         TestSource source = new TestSource(pool, "stream" + sources.size(), changes);
         sources.add(source);

@@ -68,6 +68,8 @@ public class LifeCycleIT extends CaptureTestCase {
                 .setSource("x", 1)
                 .execute();
         assertBusy(() -> assertEquals(1, primary(index).getLocalCheckpoint()));
+        // A change of settings wakes the feed, as anything else might.
+        set(index, "index.cdc.alias", "woken");
         write(witness, "witness");
         awaitCheckpoint(witness, "next=1");
         assertRecords(index, "1 a", "1 witness");
@@ -75,6 +77,25 @@ public class LifeCycleIT extends CaptureTestCase {
         release.onResponse(null);
         pending.actionGet();
         assertRecords(index, "1 a", "1 witness", "1 b");
+    }
+
+    public void testAWriteInFlightWhenCaptureIsEnabledIsDelivered() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 1).put("index.cdc.enabled", false));
+        write(index, "before");
+        String primaryNode = nodeOf(primary(index));
+        ActionListener<Void> release = holdRequests(primaryNode, "indices:data/write/bulk[s][r]");
+        var pending = client(primaryNode)
+                .prepareIndex(index)
+                .setId("during")
+                .setSource("x", 1)
+                .execute();
+        assertBusy(() -> assertEquals(1, primary(index).getLocalCheckpoint()));
+        set(index, "index.cdc.enabled", true);
+        release.onResponse(null);
+        pending.actionGet();
+        assertRecords(index, "1 during");
     }
 
     /** Delays a node's outgoing requests of one action until the returned listener is called. */
@@ -219,10 +240,10 @@ public class LifeCycleIT extends CaptureTestCase {
         }
     }
 
-    public void testARestoreInPlaceStartsANewStream() throws Exception {
+    public void testARestoreInPlaceStartsANewStreamWhoseBacklogALateReplicaKeeps() throws Exception {
         String index = newName();
         kafka.createTopic(index, 1);
-        create(index, captured(index, 0));
+        create(index, captured(index, 1));
         write(index, "a");
         clusterAdmin()
                 .preparePutRepository(TEST_REQUEST_TIMEOUT, TEST_REQUEST_TIMEOUT, index)
@@ -234,17 +255,34 @@ public class LifeCycleIT extends CaptureTestCase {
                 .setIndices(index)
                 .setWaitForCompletion(true)
                 .get();
-        write(index, "b", "c");
-        awaitCheckpoint(index, "next=3");
+        write(index, "b", "b", "b", "b", "b");
+        awaitCheckpoint(index, "next=6");
+        mergeAwayHistory(index);
         indicesAdmin().prepareClose(index).get();
+
+        // The replica's folder keeps leases that point past all that the restored shard will write.
+        String later = newName();
         clusterAdmin()
                 .prepareRestoreSnapshot(TEST_REQUEST_TIMEOUT, index, "s")
+                .setIndexSettings(Settings.builder()
+                        .put("index.cdc.topic", later)
+                        .put("index.routing.allocation.enable", "primaries"))
                 .setWaitForCompletion(true)
                 .get();
+        for (int round = 0; round < 3; round++) {
+            write(index, "c");
+            flush(index);
+        }
+        set(index, "index.routing.allocation.enable", "all");
         ensureGreen(index);
-        // It takes a sequence number that b had, so a consumer would drop it if the stream had the same name.
-        write(index, "d");
-        assertRecords(index, "1 a", "1 b", "1 c", "1 d");
+        mergeAwayHistory(index);
+        copies(index).forEach(copy -> assertTrue(copy.getMinRetainedSeqNo() <= 1));
+        internalCluster().restartNode(nodeOf(primary(index)));
+        ensureGreen(index);
+
+        // These take sequence numbers that b had, so a consumer would drop them if the stream had the same name.
+        set(index, "index.cdc.topic", index);
+        assertRecords(index, "1 a", "1 b", "2 b", "2 b", "2 b", "2 b", "1 c", "2 c", "2 c");
     }
 
     public void testAsynchronousDurabilityDoesNotStallTheFeed() {

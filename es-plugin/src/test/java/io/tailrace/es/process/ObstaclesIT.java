@@ -14,6 +14,8 @@ import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What holds a feed up is logged once with its remedy, and the feed goes on by itself once that is applied. */
 class ObstaclesIT extends SharedServers {
@@ -154,10 +156,15 @@ class ObstaclesIT extends SharedServers {
                 .containsExactly("on{}");
     }
 
-    @Test
-    void deletingAnIndexLogsTheBacklogThatItDiscards() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void deletingAnIndexLogsTheBacklogThatItDiscards(boolean closed) {
         TestIndex index = TestIndex.captured(rest, kafka, newName());
         new Ledger(index).overwrite(5);
+        index.awaitLease(true);
+        if (closed) {
+            rest.post(index.path("/_close?wait_for_active_shards=1"), "");
+        }
         rest.delete(index.path(""));
         assertThat(awaitLogLine("the index was deleted")).contains("[" + index.name() + "][0]", "_seq_no [0] to [4]");
     }

@@ -166,6 +166,8 @@ class RecordsIT extends SharedServers {
                         "{\"a\":1.10,\"b\":[31,1000,2,0.5],\"c\":\"AQID\"}"),
                 new Case(yaml, "# no header\na: text\n", "{\"a\":\"text\"}"),
                 new Case(yaml, "{a: 1}", "{\"a\":1}"),
+                new Case(yaml, "\"a\": 1\n\"b\": 2", "{\"a\":1,\"b\":2}"),
+                new Case(yaml, "null: 1", "{\"null\":1}"),
                 new Case("application/smile", binaryDocument(XContentType.SMILE), binaryExpected),
                 new Case("application/cbor", binaryDocument(XContentType.CBOR), binaryExpected));
         List<String> expected = new ArrayList<>();

@@ -122,6 +122,16 @@ public final class IndexCapture implements IndexEventListener {
                 ShardCapture capture = captures.get(shard.shardId().id());
                 if (capture != null) {
                     guarded(shard, () -> capture.logDiscardedBacklog("the index was deleted"));
+                } else if (shard.routingEntry().primary()) {
+                    // A closed index has no capture, but may have a backlog.
+                    guarded(
+                            shard,
+                            () -> CaptureLease.peek(shard)
+                                    .ifPresent(checkpoint -> ShardCapture.logDiscarded(
+                                            shard,
+                                            checkpoint.nextSeqNo(),
+                                            checkpoint.lastSeqNo(),
+                                            "the index was deleted")));
                 }
             }
         }

@@ -18,6 +18,7 @@ import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.support.TransportActions;
 import org.elasticsearch.core.Releasable;
 import org.elasticsearch.index.shard.IndexShard;
+import org.elasticsearch.index.shard.IndexShardState;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +70,15 @@ final class ShardCapture implements Shipper.Terms {
         this.enabled = options.enabled();
         this.everEnabled = enabled;
         this.lease = new CaptureLease(shard);
-        this.firstSeqNo = fromNow ? OptionalLong.of(maxSeqNo() + 1) : OptionalLong.empty();
+        this.firstSeqNo = fromNow ? OptionalLong.of(firstUnacknowledgedSeqNo()) : OptionalLong.empty();
+    }
+
+    /** A write that is in flight will be acknowledged with capture on, and lies above the global checkpoint. */
+    private long firstUnacknowledgedSeqNo() {
+        long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
+        long maxSeqNo = maxSeqNo();
+        boolean busy = shard.state() == IndexShardState.STARTED && shard.getActiveOperationsCount() != 0;
+        return (busy ? globalCheckpoint : maxSeqNo) + 1;
     }
 
     /** Called on the indexing thread. */
@@ -218,7 +227,11 @@ final class ShardCapture implements Shipper.Terms {
         long fromSeqNo = running != null
                 ? running.undeliveredSeqNo()
                 : lease.read().map(Checkpoint::nextSeqNo).orElse(firstSeqNo.orElse(0));
-        long toSeqNo = Math.min(lastSeqNo, maxSeqNo());
+        logDiscarded(shard, fromSeqNo, lastSeqNo, reason);
+    }
+
+    static void logDiscarded(IndexShard shard, long fromSeqNo, long lastSeqNo, String reason) {
+        long toSeqNo = Math.min(lastSeqNo, shard.seqNoStats().getMaxSeqNo());
         if (fromSeqNo <= toSeqNo) {
             log.warn(
                     "{} discards the changes from _seq_no [{}] to [{}], which Kafka has not acknowledged, because {}",

@@ -176,7 +176,9 @@ final class Shipper {
             // A feed that is held up leaves the memory to those that can use it.
             buffer.clear();
         }
-        if (failure != null) {
+        boolean behind = nextSeqNo <= Math.min(shard.getLastKnownGlobalCheckpoint(), terms.lastSeqNo());
+        if (failure != null || (behind && sink.obstacle().isEmpty())) {
+            // This is the retry of a turn that ended in an exception.
             wake();
         }
     }

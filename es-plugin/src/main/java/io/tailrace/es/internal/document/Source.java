@@ -19,8 +19,10 @@ record Source(BytesReference bytes, XContentType type) {
     /** Writes the document as strict JSON, without the excluded fields and with every number's digits. */
     void writeTo(JsonGenerator json, PathFilter filter) throws IOException {
         try (XContentParser parser = open()) {
-            parser.nextToken();
-            copy(parser, json, filter);
+            if (parser.nextToken() != Token.START_OBJECT) {
+                throw new IOException("a document is an object, not [" + parser.currentToken() + "]");
+            }
+            copyObject(parser, json, filter);
         }
     }
 

@@ -42,9 +42,16 @@ public final class CaptureLease {
 
     /** The checkpoint that an earlier owner left. Throws if its format is unknown. */
     public Optional<Checkpoint> read() {
-        return Optional.ofNullable(shard.getRetentionLeases().get(ID))
-                .or(() -> Optional.ofNullable(inherited))
-                .map(lease -> Checkpoint.parse(lease.retainingSequenceNumber(), lease.source()));
+        return peek(shard).or(() -> Optional.ofNullable(inherited).map(CaptureLease::checkpointOf));
+    }
+
+    /** The checkpoint that any copy of a shard has now. */
+    public static Optional<Checkpoint> peek(IndexShard shard) {
+        return Optional.ofNullable(shard.getRetentionLeases().get(ID)).map(CaptureLease::checkpointOf);
+    }
+
+    private static Checkpoint checkpointOf(RetentionLease lease) {
+        return Checkpoint.parse(lease.retainingSequenceNumber(), lease.source());
     }
 
     /**

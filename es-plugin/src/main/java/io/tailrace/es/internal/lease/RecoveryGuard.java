@@ -1,7 +1,12 @@
 package io.tailrace.es.internal.lease;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.elasticsearch.ElasticsearchException;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.cluster.routing.RecoverySource;
 import org.elasticsearch.index.IndexSettings;
@@ -20,6 +25,9 @@ import org.elasticsearch.index.shard.IndexShard;
  * <p>It guards every index, because a copy cannot tell from its settings whether a backlog is still draining.
  */
 public final class RecoveryGuard implements IndexEventListener {
+    private static final Logger log = LogManager.getLogger(RecoveryGuard.class);
+    private static final String ID = "tailrace-cdc-recovery";
+
     @Override
     public void beforeIndexShardRecovery(IndexShard shard, IndexSettings settings, ActionListener<Void> listener) {
         ActionListener.completeWith(listener, () -> {
@@ -31,13 +39,23 @@ public final class RecoveryGuard implements IndexEventListener {
     }
 
     private static void holdHistory(IndexShard shard) throws IOException {
-        RetentionLeases leases = shard.loadRetentionLeases();
-        if (leases.leases().isEmpty()) {
-            // The lowest term and version, so that any set from a primary supersedes it.
-            RetentionLease all = new RetentionLease("tailrace-cdc-recovery", 0, System.currentTimeMillis(), "tailrace");
-            leases = new RetentionLeases(1, 1, List.of(all));
-        }
-        shard.updateRetentionLeasesOnReplica(leases);
+        // The leases that an earlier copy left are kept, because this one may yet become the primary. They are not
+        // enough: after a restore they point far ahead of the backlog.
+        List<RetentionLease> leases = new ArrayList<>(leftOnDisk(shard));
+        leases.removeIf(lease -> lease.id().equals(ID));
+        // It is born expired, so that it does not linger should this copy be promoted.
+        leases.add(new RetentionLease(ID, 0, 0, "tailrace"));
+        // The lowest term and version, so that any set from a primary supersedes it.
+        shard.updateRetentionLeasesOnReplica(new RetentionLeases(1, 1, leases));
         shard.persistRetentionLeases();
+    }
+
+    private static Collection<RetentionLease> leftOnDisk(IndexShard shard) {
+        try {
+            return shard.loadRetentionLeases().leases();
+        } catch (IOException | ElasticsearchException e) {
+            log.warn("{} cannot read the leases of its earlier copy, and takes the primary's", shard.shardId(), e);
+            return List.of();
+        }
     }
 }
