@@ -26,11 +26,17 @@
       <!-- Without a binding, Kafka's client logs nothing. -->
       <groupId>org.apache.logging.log4j</groupId>
       <artifactId>log4j-slf4j-impl</artifactId>
+      <!-- No newer than the log4j-api of Elasticsearch 7.17. -->
+      <version>2.17.1</version>
       <scope>runtime</scope>
       <exclusions>
         <exclusion>
           <groupId>org.apache.logging.log4j</groupId>
           <artifactId>log4j-core</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
@@ -62,6 +68,81 @@
 
   <build>
     <plugins>
+      <plugin>
+        <!-- Chooses the source folders and the zip's contents by the major of elasticsearch.version. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <id>major</id>
+            <phase>validate</phase>
+            <goals>
+              <goal>regex-properties</goal>
+            </goals>
+            <configuration>
+              <regexPropertySettings>
+                <regexPropertySetting>
+                  <name>major</name>
+                  <value>${elasticsearch.version}</value>
+                  <regex>^([789])\..*</regex>
+                  <replacement>es$1</replacement>
+                </regexPropertySetting>
+                <regexPropertySetting>
+                  <name>majors</name>
+                  <value>es${elasticsearch.version}</value>
+                  <regex>^es[89]\..*</regex>
+                  <replacement>es8plus</replacement>
+                  <failIfNoMatch>false</failIfNoMatch>
+                </regexPropertySetting>
+                <regexPropertySetting>
+                  <name>bundled.jackson</name>
+                  <value>${elasticsearch.version}</value>
+                  <regex>^[89]\..*</regex>
+                  <replacement>jackson-core</replacement>
+                  <failIfNoMatch>false</failIfNoMatch>
+                </regexPropertySetting>
+              </regexPropertySettings>
+            </configuration>
+          </execution>
+          <execution>
+            <id>sources</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <skipAddSourceIfMissing>true</skipAddSourceIfMissing>
+              <sources>
+                <source>src/main/${major}</source>
+                <source>src/main/${majors}</source>
+              </sources>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-sources</id>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <skipAddTestSourceIfMissing>true</skipAddTestSourceIfMissing>
+              <sources>
+                <source>src/test/${major}</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes>
+              <include>src/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <executions>

@@ -23,7 +23,15 @@
       <excludes>
         <exclude>org.apache.logging.log4j:log4j-api</exclude>
         <exclude>*:lz4-java</exclude>
+        <exclude>*:jackson-core</exclude>
       </excludes>
+    </dependencySet>
+    <dependencySet>
+      <!-- Only Elasticsearch 7 has jackson-core, and then this pattern matches nothing. -->
+      <scope>runtime</scope>
+      <includes>
+        <include>*:${bundled.jackson}</include>
+      </includes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -4,20 +4,28 @@ import io.tailrace.es.internal.capture.IndexCapture;
 import io.tailrace.es.internal.capture.NodeCapture;
 import io.tailrace.es.internal.lease.RecoveryGuard;
 import io.tailrace.es.internal.settings.IndexOptions;
+import io.tailrace.es.internal.settings.KafkaSecurity;
 import io.tailrace.es.internal.settings.NodeOptions;
-import java.util.Collection;
+import io.tailrace.es.internal.settings.TopicFilter;
+import io.tailrace.es.internal.stats.StatsCollector;
+import io.tailrace.es.internal.wiring.PluginBase;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.elasticsearch.action.support.ActionFilter;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.service.ClusterService;
 import org.elasticsearch.common.settings.Setting;
 import org.elasticsearch.common.settings.Settings;
 import org.elasticsearch.index.IndexModule;
-import org.elasticsearch.plugins.Plugin;
+import org.elasticsearch.plugins.ReloadablePlugin;
 import org.elasticsearch.threadpool.ExecutorBuilder;
+import org.elasticsearch.threadpool.ThreadPool;
 import org.jspecify.annotations.Nullable;
 
 /** Publishes every committed change of the indices that have {@code index.cdc.enabled} to Kafka. */
-public final class CdcPlugin extends Plugin {
+public final class CdcPlugin extends PluginBase implements ReloadablePlugin {
     private volatile @Nullable NodeCapture node;
 
     /** Refuses a node that keeps no history to replay. */
@@ -27,7 +35,8 @@ public final class CdcPlugin extends Plugin {
 
     @Override
     public List<Setting<?>> getSettings() {
-        return Stream.concat(IndexOptions.SETTINGS.stream(), NodeOptions.SETTINGS.stream())
+        return Stream.of(IndexOptions.SETTINGS, NodeOptions.SETTINGS, KafkaSecurity.SECRETS)
+                .flatMap(List::stream)
                 .toList();
     }
 
@@ -37,28 +46,44 @@ public final class CdcPlugin extends Plugin {
     }
 
     @Override
-    public Collection<?> createComponents(PluginServices services) {
-        NodeCapture started = new NodeCapture(services.environment().settings(), services.threadPool());
-        services.clusterService()
-                .getClusterSettings()
-                .addSettingsUpdateConsumer(started::reconfigure, NodeOptions.SETTINGS);
+    protected StatsCollector start(
+            Settings settings,
+            Path configFolder,
+            ClusterService cluster,
+            ThreadPool threadPool,
+            IndexNameExpressionResolver resolver) {
+        NodeCapture started = new NodeCapture(settings, configFolder, threadPool);
+        cluster.getClusterSettings().addSettingsUpdateConsumer(started::reconfigure, NodeOptions.SETTINGS);
         node = started;
-        return List.of();
+        return new StatsCollector(cluster, resolver, started::stats);
+    }
+
+    @Override
+    public List<ActionFilter> getActionFilters() {
+        return List.of(new TopicFilter(() -> node().options()));
     }
 
     @Override
     public void onIndexModule(IndexModule module) {
-        IndexCapture index = new IndexCapture(Objects.requireNonNull(node), module.getSettings());
+        IndexCapture index = new IndexCapture(node(), module.getSettings());
         module.addIndexEventListener(new RecoveryGuard());
         module.addIndexEventListener(index);
         module.addIndexOperationListener(index.writeListener());
     }
 
     @Override
+    public void reload(Settings settings) {
+        node().reloadSecrets(settings);
+    }
+
+    @Override
     public void close() {
-        NodeCapture started = node;
-        if (started != null) {
-            started.close();
+        if (node != null) {
+            node().close();
         }
+    }
+
+    private NodeCapture node() {
+        return Objects.requireNonNull(node, "the plugin has not started");
     }
 }

@@ -4,6 +4,7 @@ import java.io.PrintStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -21,8 +22,16 @@ public final class Demo {
             out.println("Starting Elasticsearch with the plugin...");
             try (ElasticsearchDemo elasticsearch = new ElasticsearchDemo(kafka)) {
                 elasticsearch.show(out);
-                if (!List.of(arguments).contains("--once")) {
-                    follow(kafka, elasticsearch.thingsToTry(), out);
+                out.println("\nStarting PostgreSQL and pg-capture...");
+                try (PostgresDemo postgres = new PostgresDemo(kafka)) {
+                    postgres.show(out);
+                    if (!List.of(arguments).contains("--once")) {
+                        follow(
+                                kafka,
+                                Stream.concat(elasticsearch.thingsToTry().stream(), postgres.thingsToTry().stream())
+                                        .toList(),
+                                out);
+                    }
                 }
             }
         }

@@ -24,7 +24,7 @@ public final class ElasticsearchCluster implements AutoCloseable {
                     "discovery.seed_hosts",
                     ports.stream().map(port -> "127.0.0.1:" + port).collect(joining(",")));
             own.put("cluster.initial_master_nodes", String.join(",", names));
-            nodes.add(new ElasticsearchNode(names.get(number), own));
+            nodes.add(new ElasticsearchNode(Distribution.underTest(), names.get(number), own));
         }
         start();
     }

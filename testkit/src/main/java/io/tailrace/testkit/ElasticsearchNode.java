@@ -2,8 +2,11 @@ package io.tailrace.testkit;
 
 import static java.util.stream.Collectors.joining;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,25 +15,27 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A private copy of an Elasticsearch distribution with the built plugin installed. It keeps its ports and its data
- * across restarts. The distribution is the one in {@code ES_HOME}, or else the minimal one that Maven serves.
+ * across restarts.
  */
 public final class ElasticsearchNode implements AutoCloseable {
     /** Above 1 GiB, Elasticsearch pools its network buffers, which a listener must not keep. */
     private static final String HEAP = "1100m";
 
+    private final Distribution distribution;
     private final String name;
     private final Path home = Folders.create("elasticsearch");
     private final int httpPort = Ports.free();
-    private final Rest rest = new Rest("http://127.0.0.1:" + httpPort);
+    private Rest rest = new Rest("http://127.0.0.1:" + httpPort);
     private final List<String> jvmOptions = new ArrayList<>(List.of("-Xms" + HEAP, "-Xmx" + HEAP));
     private @Nullable ChildProcess process;
 
     /** Installs a node, with these settings in its {@code elasticsearch.yml}, and does not start it. */
-    public ElasticsearchNode(String name, Map<String, String> settings) {
+    public ElasticsearchNode(Distribution distribution, String name, Map<String, String> settings) {
+        this.distribution = distribution;
         this.name = name;
-        Path distribution = distribution();
+        Path original = distribution.folder();
         for (String folder : List.of("bin", "lib", "modules")) {
-            copy(distribution.resolve(folder), home);
+            copy(original.resolve(folder), home);
         }
         Map<String, String> all = new HashMap<>();
         all.put("node.name", name);
@@ -52,12 +57,16 @@ public final class ElasticsearchNode implements AutoCloseable {
                         .map(setting -> setting.getKey() + ": " + Json.write(setting.getValue()) + "\n")
                         .collect(joining()));
         for (String file : List.of("jvm.options", "log4j2.properties")) {
-            copy(distribution.resolve("config").resolve(file), home.resolve("config"));
+            copy(original.resolve("config").resolve(file), home.resolve("config"));
         }
-        copy(pluginZip(), home.resolve("plugin.zip"));
+        copy(distribution.pluginZip(), home.resolve("plugin.zip"));
         ChildProcess.run(new ProcessBuilder("mkdir", "logs", "plugins", "tmp").directory(home.toFile()));
         ChildProcess.run(List.of("chmod", "-R", "u+x", home.resolve("bin").toString()));
         Unprivileged.own(home);
+        installPlugin();
+    }
+
+    public void installPlugin() {
         ChildProcess.run(tool(
                 "elasticsearch-plugin",
                 "install",
@@ -65,40 +74,61 @@ public final class ElasticsearchNode implements AutoCloseable {
                 home.resolve("plugin.zip").toUri().toString()));
     }
 
+    public void removePlugin() {
+        ChildProcess.run(tool("elasticsearch-plugin", "remove", "elasticsearch-cdc"));
+    }
+
+    /** Puts a value in the node's keystore. */
+    public void setSecret(String setting, String value) {
+        if (!Files.exists(home.resolve("config/elasticsearch.keystore"))) {
+            ChildProcess.run(tool("elasticsearch-keystore", "create"));
+        }
+        Path input = Folders.write(home.resolve("secret"), value + "\n");
+        ChildProcess.run(tool("elasticsearch-keystore", "add", "--stdin", "--force", setting)
+                .redirectInput(input.toFile()));
+    }
+
+    /** Adds a user to the file realm, with a role of the same name that is defined by this YAML. */
+    public void addUser(String user, String password, String role) {
+        try {
+            Files.writeString(
+                    home.resolve("config/roles.yml"),
+                    user + ": " + role + "\n",
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.APPEND);
+            for (String file : List.of("config/users", "config/users_roles")) {
+                Files.writeString(home.resolve(file), "", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        Unprivileged.own(home);
+        ChildProcess.run(tool("elasticsearch-users", "useradd", user, "-p", password, "-r", user));
+    }
+
+    /** Copies a file or folder to a place within the node's own. */
+    public void add(Path from, String place) {
+        copy(from, home.resolve(place));
+        Unprivileged.own(home);
+    }
+
+    /** Makes {@link #rest} log in, for a node that has security on. */
+    public void logInAs(String user, String password) {
+        rest = rest.as(user, password);
+    }
+
     /** Installs and starts a node that is a cluster by itself. */
     public static ElasticsearchNode startSingle(Map<String, String> settings) {
-        ElasticsearchNode node = single(settings);
+        ElasticsearchNode node = single(Distribution.underTest(), settings);
         node.start();
         return node;
     }
 
     /** Installs a node that is a cluster by itself, and does not start it. */
-    public static ElasticsearchNode single(Map<String, String> settings) {
+    public static ElasticsearchNode single(Distribution distribution, Map<String, String> settings) {
         Map<String, String> all = new HashMap<>(settings);
         all.put("discovery.type", "single-node");
-        return new ElasticsearchNode("single", all);
-    }
-
-    private static Path distribution() {
-        String version = Project.version("elasticsearch");
-        String given = System.getenv("ES_HOME");
-        if (given == null || given.isEmpty()) {
-            return MavenArtifacts.unpacked(
-                            "org.elasticsearch.distribution.integ-test-zip:elasticsearch:" + version + ":zip")
-                    .resolve("elasticsearch-" + version);
-        }
-        if (!Files.exists(Path.of(given, "lib", "elasticsearch-" + version + ".jar"))) {
-            throw new IllegalStateException("ES_HOME [" + given + "] is not an unpacked Elasticsearch " + version
-                    + ", which the plugin is built for; point it at one, or unset it");
-        }
-        return Path.of(given).toAbsolutePath();
-    }
-
-    /** The zip that {@code mvn package} has built. */
-    public static Path pluginZip() {
-        return Project.root()
-                .resolve("es-plugin/target/releases/elasticsearch-cdc-%s-%s.zip"
-                        .formatted(Project.version("tailrace"), Project.version("elasticsearch")));
+        return new ElasticsearchNode(distribution, "single", all);
     }
 
     private static void copy(Path from, Path to) {
@@ -112,7 +142,7 @@ public final class ElasticsearchNode implements AutoCloseable {
         ProcessBuilder builder = new ProcessBuilder(Unprivileged.command(command)).directory(home.toFile());
         Map<String, String> environment = builder.environment();
         environment.keySet().removeAll(List.of("ES_HOME", "JAVA_HOME", "CLASSPATH"));
-        environment.put("ES_JAVA_HOME", System.getProperty("java.home"));
+        environment.put("ES_JAVA_HOME", distribution.javaHome());
         environment.put("ES_PATH_CONF", home.resolve("config").toString());
         environment.put("ES_TMPDIR", home.resolve("tmp").toString());
         // Short-lived nodes on few cores start sooner without the optimising compiler and without touching their heap.

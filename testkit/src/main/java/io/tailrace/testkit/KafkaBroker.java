@@ -32,7 +32,7 @@ public final class KafkaBroker implements AutoCloseable {
         this(Map.of());
     }
 
-    /** Starts a broker with these settings on top of the usual ones, and waits until it serves. */
+    /** Starts a broker with these settings on top of the usual ones, and waits until it serves. Listeners are added to its own. */
     public KafkaBroker(Map<String, String> overrides) {
         String controller = "127.0.0.1:" + Ports.free();
         Map<String, String> settings = new HashMap<>();
@@ -40,7 +40,7 @@ public final class KafkaBroker implements AutoCloseable {
         settings.put("node.id", "1");
         settings.put("controller.quorum.voters", "1@" + controller);
         settings.put("controller.listener.names", "CONTROLLER");
-        settings.put("listeners", "PLAINTEXT://" + address + ",CONTROLLER://" + controller);
+
         settings.put("log.dirs", home.resolve("data").toString());
         settings.put("offsets.topic.replication.factor", "1");
         settings.put("offsets.topic.num.partitions", "1");
@@ -53,6 +53,10 @@ public final class KafkaBroker implements AutoCloseable {
         settings.put("broker.session.timeout.ms", "6000");
         settings.put("broker.heartbeat.interval.ms", "500");
         settings.putAll(overrides);
+        settings.put(
+                "listeners",
+                "PLAINTEXT://" + address + ",CONTROLLER://" + controller
+                        + (overrides.containsKey("listeners") ? "," + overrides.get("listeners") : ""));
         Folders.write(
                 properties,
                 settings.entrySet().stream()

@@ -10,6 +10,8 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.Base64;
+import java.util.Map;
 
 /** A JSON API over HTTP. The methods named for a verb throw unless the status is a success. */
 public final class Rest {
@@ -19,12 +21,27 @@ public final class Rest {
             .build();
 
     private final String url;
+    private final Map<String, String> headers;
 
     /** An answer, whatever its status. */
     public record Response(int status, String body) {}
 
     public Rest(String url) {
+        this(url, Map.of());
+    }
+
+    private Rest(String url, Map<String, String> headers) {
         this.url = url;
+        this.headers = headers;
+    }
+
+    /** The same API, as this user. */
+    public Rest as(String user, String password) {
+        return new Rest(
+                url,
+                Map.of(
+                        "Authorization",
+                        "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8))));
     }
 
     public String url() {
@@ -60,14 +77,16 @@ public final class Rest {
     }
 
     public Response send(String method, String path, String contentType, byte[] body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(url + path))
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path))
                 .timeout(Duration.ofMinutes(3))
-                .header("Content-Type", contentType)
-                .header("Accept", "application/json")
-                .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
-                .build();
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body));
+        // Without it, an answer would come in the request's own encoding.
+        if (body.length > 0) {
+            request.header("Content-Type", contentType).header("Accept", "application/json");
+        }
+        headers.forEach(request::header);
         try {
-            HttpResponse<String> response = HTTP.send(request, HttpResponse.BodyHandlers.ofString(UTF_8));
+            HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8));
             return new Response(response.statusCode(), response.body());
         } catch (IOException e) {
             throw new UncheckedIOException(e);

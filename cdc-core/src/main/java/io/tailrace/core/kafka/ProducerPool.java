@@ -83,6 +83,11 @@ public final class ProducerPool implements AutoCloseable {
         }
     }
 
+    /** Replaces the producers as {@link #reconfigure} does, so that they read their key and trust stores again. */
+    public synchronized void reconnect() {
+        retireLanes(DRAIN_TIMEOUT);
+    }
+
     /** Closes every producer, abandoning the records that are under way. Drain the sinks first to avoid repeats. */
     @Override
     public void close() {

@@ -29,6 +29,16 @@ class ClusterIT {
             ledgers.forEach(ledger -> ledger.writeRandomly(random, 100, 30));
             ledgers.subList(0, 2).forEach(Ledger::assertDelivered);
 
+            TestIndex backfilled = index(cluster, kafka, "backfilled", false);
+            Ledger backfill = new Ledger(backfilled);
+            backfill.overwrite(2000);
+            backfilled.set(NODES, "node-0,node-2", "number_of_replicas", 1);
+            backfilled.awaitCopiesOn("node-0", "node-2");
+            backfilled.set("cdc.enabled", true, "cdc.snapshot.mode", "initial", "cdc.snapshot.max.rate", 400);
+            backfilled.eventually(
+                    "half is delivered",
+                    () -> backfilled.stats().path("backfill_percent").asInt() >= 50);
+
             kafka.process().kill();
             for (int round = 0; round < 3; round++) {
                 // Each round supersedes a whole segment, which a new copy is quick to drop.
@@ -52,9 +62,15 @@ class ClusterIT {
             cluster.node(0).rest().get("/_cluster/health?wait_for_nodes=2&master_timeout=120s&timeout=120s");
             replicated.awaitCopiesOn("node-0");
             ledgers.forEach(ledger -> ledger.writeRandomly(random, 100, 30));
+            backfill.writeRandomly(random, 100, 2000);
             kafka.restart();
 
             ledgers.subList(0, 2).forEach(Ledger::assertDelivered);
+            assertThat(backfill.assertReplayEqualsIndex().size())
+                    .as("it resumed, and did not start again")
+                    .isBetween(1900, 2900);
+            assertThat(cluster.node(1).rest().get("/_cdc/stats").findValuesAsText("node"))
+                    .containsExactly("node-0", "node-1", "node-0");
             assertThat(cluster.node(0).process().log()
                             + cluster.node(1).process().log())
                     .doesNotContain("no checkpoint", "has stopped");

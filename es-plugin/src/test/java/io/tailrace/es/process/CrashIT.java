@@ -21,6 +21,15 @@ class CrashIT extends SharedServers {
         ledgers.forEach(ledger -> ledger.writeRandomly(random, 300, 100));
         ledgers.subList(0, 3).forEach(Ledger::assertDelivered);
 
+        TestIndex backfilled =
+                capturedIndex(1, "cdc.enabled", false, "cdc.snapshot.mode", "initial", "cdc.snapshot.max.rate", 400);
+        Ledger backfill = new Ledger(backfilled);
+        backfill.overwrite(2000);
+        backfilled.set("cdc.enabled", true);
+        backfilled.eventually(
+                "half is delivered",
+                () -> backfilled.stats().path("backfill_percent").asInt() >= 50);
+
         kafka.process().kill();
         for (int round = 0; round < 5; round++) {
             ledgers.forEach(ledger -> ledger.writeRandomly(random, 1000, 100));
@@ -48,5 +57,8 @@ class CrashIT extends SharedServers {
         disabled.awaitLease(false);
         assertThat(disabled.readAll()).map(Received::key).doesNotContain("off");
         assertThat(logLines("no checkpoint")).isEmpty();
+        assertThat(backfill.assertReplayEqualsIndex().size())
+                .as("it resumed, and did not start again")
+                .isBetween(2000, 2900);
     }
 }

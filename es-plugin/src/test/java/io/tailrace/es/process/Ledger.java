@@ -46,6 +46,14 @@ final class Ledger {
         this.index = index;
     }
 
+    /** A ledger that goes on from this one, for the same index at another address. */
+    Ledger through(TestIndex moved) {
+        Ledger continued = new Ledger(moved);
+        continued.acknowledged.addAll(acknowledged);
+        continued.documents.set(documents.get());
+        return continued;
+    }
+
     Set<Change> acknowledged() {
         return Set.copyOf(acknowledged);
     }
@@ -125,6 +133,15 @@ final class Ledger {
                 .isEmpty();
     }
 
+    /**
+     * Asserts that every acknowledged write is in the topic, in order. Elasticsearch applies a request again when its
+     * primary leaves, so the topic may have more.
+     */
+    void assertDeliveredThoughRetried() {
+        assertThat(acknowledged).isNotEmpty();
+        awaitInOrder(acknowledged);
+    }
+
     /** Waits until the topic has these changes, asserts the order of all that it has, and returns those. */
     Set<Change> awaitInOrder(Set<Change> expected) {
         try (TopicReader reader = index.kafka().reader(index.name())) {
@@ -143,6 +160,43 @@ final class Ledger {
                 .as("lost or altered changes")
                 .isEmpty();
         return delivered;
+    }
+
+    /**
+     * Asserts that a consumer which applies the topic in order ends with the index's documents, and never steps back.
+     * Returns the snapshot records.
+     */
+    List<Received> assertReplayEqualsIndex() {
+        Map<String, Change> latest = new HashMap<>();
+        Map<String, Long> seqNoByContent = new HashMap<>();
+        for (Change change : acknowledged) {
+            latest.merge(change.id(), change, (a, b) -> a.seqNo() > b.seqNo() ? a : b);
+            seqNoByContent.put(change.content(), change.seqNo());
+        }
+        latest.values().removeIf(change -> change.op() == 0);
+
+        Map<String, Change> replayed = new HashMap<>();
+        List<Received> snapshot = new ArrayList<>();
+        for (Received record : index.delivered()) {
+            Change change;
+            if (record.headers().containsKey("cdc.snapshot")) {
+                assertThat(record.headers()).containsOnlyKeys("cdc.id", "cdc.snapshot");
+                assertThat(record.json().get("op").asInt()).isEqualTo(1);
+                String content = record.json().get("content").toString();
+                change = new Change(record.key(), seqNoByContent.get(content), 1, content);
+                snapshot.add(record);
+            } else {
+                change = Change.of(record);
+            }
+            Change before = replayed.put(change.id(), change);
+            assertThat(before == null || before.seqNo() <= change.seqNo())
+                    .as("%s follows %s", change, before)
+                    .isTrue();
+        }
+        replayed.values().removeIf(change -> change.op() == 0);
+        assertThat(replayed.size()).isEqualTo(latest.size());
+        latest.forEach((id, change) -> assertThat(replayed.get(id).content()).isEqualTo(change.content()));
+        return snapshot;
     }
 
     /** A few of the changes that are in the first set alone. */

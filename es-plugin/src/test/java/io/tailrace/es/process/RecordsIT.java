@@ -134,6 +134,35 @@ class RecordsIT extends SharedServers {
     }
 
     @Test
+    void onlyIncludedPathsArriveAndAnExclusionWins() {
+        TestIndex index = capturedIndex(
+                1,
+                "cdc.include.columns",
+                "id,user.name,a,a.x,b.c",
+                "cdc.exclude.columns",
+                "a.secret,b",
+                "cdc.pk.column",
+                "key");
+        index.put("1", """
+                {"id":1,"key":2,"user":[{"name":{"first":3},"pin":4},5],"user.name":6,"user.pin":7,"a":{"y":8,"secret":9},"b":{"c":10}}""");
+        assertThat(index.delivered()).map(RecordsIT::summary).containsExactly("""
+                2 1 {"id":1,"user":[{"name":{"first":3}}],"user.name":6,"a":{"y":8}}""");
+    }
+
+    @Test
+    void aTombstoneFollowsEachDeleteOnRequest() {
+        TestIndex index = capturedIndex(1, "cdc.tombstones", true);
+        index.put("1", "{}");
+        rest.delete(index.path("/_doc/1"));
+        List<Received> records = index.delivered();
+        assertThat(records).map(Received::key).containsExactly("1", "1", "1");
+        assertThat(summary(records.get(1))).isEqualTo("1 0 {\"_id\":\"1\"}");
+        assertThat(records.get(2).value()).isNull();
+        assertThat(records.get(2).headers().get("cdc.position"))
+                .isEqualTo(records.get(1).headers().get("cdc.position").replaceFirst("0$", "1"));
+    }
+
+    @Test
     void everySourceThatElasticsearchAcceptsArrivesAsExactJson() throws IOException {
         TestIndex index = capturedIndex(1);
         String numbers =

@@ -1,7 +1,9 @@
 package io.tailrace.es.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.Json;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.Rest;
@@ -31,7 +33,11 @@ class SettingsIT extends SharedServers {
                 "linger.ms=-1",
                 "max.in.flight.requests.per.connection=0",
                 "max.block.ms=-1",
-                "capture.buffer.size=200%")) {
+                "capture.buffer.size=200%",
+                "topic.allow=a b",
+                "security.protocol=TLS",
+                "sasl.mechanism=GSSAPI",
+                "ssl.truststore.location=../trust.p12")) {
             String[] parts = ("indices.cdc." + setting).split("=", 2);
             String body = Json.write(Map.of("persistent", Map.of(parts[0], parts[1])));
             assertRefused(rest.send("PUT", "/_cluster/settings", body), parts[0]);
@@ -49,7 +55,13 @@ class SettingsIT extends SharedServers {
                 "topic=",
                 "pk.column=a..b",
                 "exclude.columns=a,secret.*",
-                "oversize.handling=skip")) {
+                "oversize.handling=skip",
+                "paused=1",
+                "include.columns=.a",
+                "tombstones=on",
+                "snapshot.mode=always",
+                "snapshot.max.rate=-1",
+                "history.max.size=big")) {
             String[] parts = ("index.cdc." + setting).split("=", 2);
             assertRefused(rest.send("PUT", index.path("/_settings"), Json.write(Map.of(parts[0], parts[1]))), parts[0]);
         }
@@ -67,6 +79,70 @@ class SettingsIT extends SharedServers {
         TestIndex index = new TestIndex(rest, kafka, name);
         index.put("1", "{}");
         assertThat(index.awaitRecords(1)).map(Received::key).containsExactly("1");
+    }
+
+    @Test
+    void aTopicThatIsNotAllowedIsRefusedOrElseNeverWrittenTo() {
+        TestIndex index = capturedIndex(1);
+        setCluster("topic.allow", "cdc.*, books");
+        assertRefused(
+                rest.send("PUT", "/other", "{\"settings\":{\"cdc\":{\"topic\":\"payments\"}}}"),
+                "indices.cdc.topic.allow");
+        assertRefused(
+                rest.send("PUT", index.path("/_settings"), "{\"index.cdc.topic\":\"books2\"}"),
+                "indices.cdc.topic.allow");
+        rest.put("/other", "{\"settings\":{\"index.cdc.topic\":\"cdc.other\"}}");
+
+        index.put("1", "{}");
+        awaitLogLine("does not allow topic [" + index.name() + "]");
+        assertThat(index.readAll()).isEmpty();
+        setCluster("topic.allow", null);
+        assertThat(index.delivered()).hasSize(1);
+    }
+
+    @Test
+    void aDataStreamIsCapturedAcrossRollovers() {
+        assumeTrue(Distribution.underTest().major() > 7, "the minimal distribution of 7.17 has no data streams");
+        String name = newName();
+        kafka.createTopic(name, 1);
+        rest.put("/_index_template/" + name, """
+                {"index_patterns":["%1$s"],"data_stream":{},"template":{"settings":{
+                  "index.cdc.enabled":true,"index.cdc.topic":"%1$s","index.cdc.alias":"%1$s"}}}""".formatted(name));
+        for (int generation = 1; generation <= 2; generation++) {
+            rest.put("/" + name + "/_create/" + generation, "{\"@timestamp\":\"2024-01-01\"}");
+            rest.post("/" + name + "/_rollover", "");
+        }
+        TestIndex stream = new TestIndex(rest, kafka, name);
+        assertThat(stream.awaitRecords(2))
+                .map(record -> record.key() + " " + record.json().get("index").asText())
+                .containsExactlyInAnyOrder("1 " + name, "2 " + name);
+        assertThat(rest.get(stream.path("/_cdc/stats")).get("shards")).hasSize(3);
+        rest.post(stream.path("/_cdc/snapshot"), "");
+        assertThat(stream.awaitRecords(4))
+                .filteredOn(record -> record.headers().containsKey("cdc.snapshot"))
+                .hasSize(2);
+
+        // The minimal distribution has no way to delete a data stream.
+        rest.put(stream.path("/_settings"), "{\"index.cdc.enabled\":false}");
+        stream.eventually(
+                "capture has ended",
+                () -> rest.get(stream.path("/_cdc/stats")).get("shards").isEmpty());
+    }
+
+    @Test
+    void anAliasIsCapturedAcrossRollovers() {
+        String name = newName();
+        kafka.createTopic(name, 1);
+        rest.put("/_index_template/" + name, """
+                {"index_patterns":["%1$s-*"],"template":{"settings":{"index.cdc.enabled":true,"index.cdc.topic":"%1$s"}}}""".formatted(name));
+        rest.put("/" + name + "-000001", "{\"aliases\":{\"" + name + "\":{\"is_write_index\":true}}}");
+        TestIndex alias = new TestIndex(rest, kafka, name);
+        alias.put("1", "{}");
+        rest.post(alias.path("/_rollover"), "");
+        alias.put("2", "{}");
+        assertThat(alias.awaitRecords(2))
+                .map(record -> record.json().get("index").asText())
+                .containsExactlyInAnyOrder(name + "-000001", name + "-000002");
     }
 
     private static void assertRefused(Rest.Response response, String setting) {

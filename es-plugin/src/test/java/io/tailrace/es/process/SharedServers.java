@@ -1,11 +1,8 @@
 package io.tailrace.es.process;
 
 import io.tailrace.testkit.ElasticsearchNode;
-import io.tailrace.testkit.Json;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.Rest;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -33,19 +30,17 @@ abstract class SharedServers {
 
     @AfterEach
     void cleanUp() {
-        rest.get("/_settings").fieldNames().forEachRemaining(index -> rest.delete("/" + index));
-        rest.put(
-                "/_cluster/settings",
-                Json.write(Map.of("persistent", Collections.singletonMap("indices.cdc.*", null))));
+        rest.get("/_settings?expand_wildcards=open,closed")
+                .propertyStream()
+                .map(Map.Entry::getKey)
+                .filter(index -> !index.startsWith("."))
+                .forEach(index -> rest.delete("/" + index));
+        setCluster("*", null);
     }
 
     /** Sets {@code indices.cdc.*} settings, given as names and values. */
     static void setCluster(Object... namesAndValues) {
-        Map<String, Object> settings = new HashMap<>();
-        for (int i = 0; i < namesAndValues.length; i += 2) {
-            settings.put("indices.cdc." + namesAndValues[i], namesAndValues[i + 1]);
-        }
-        rest.put("/_cluster/settings", Json.write(Map.of("persistent", settings)));
+        CdcSettings.setCluster(rest, namesAndValues);
     }
 
     /** A captured index with a new topic of the same name. */

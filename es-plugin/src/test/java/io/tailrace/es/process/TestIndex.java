@@ -22,17 +22,9 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
     static TestIndex captured(Rest rest, KafkaBroker kafka, String name, Object... settings) {
         Map<String, Object> all = new HashMap<>(
                 Map.of("index.cdc.enabled", true, "index.cdc.topic", name, "index.number_of_replicas", 0));
-        all.putAll(mapOf(settings));
+        all.putAll(CdcSettings.mapOf("index.", settings));
         rest.put("/" + name, Json.write(Map.of("settings", all, "mappings", Map.of("dynamic", false))));
         return new TestIndex(rest, kafka, name);
-    }
-
-    private static Map<String, Object> mapOf(Object... namesAndValues) {
-        Map<String, Object> map = new HashMap<>();
-        for (int i = 0; i < namesAndValues.length; i += 2) {
-            map.put("index." + namesAndValues[i], namesAndValues[i + 1]);
-        }
-        return map;
     }
 
     String path(String rest) {
@@ -41,7 +33,7 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
 
     /** Sets {@code index.*} settings, given as names and values. */
     void set(Object... settings) {
-        rest.put(path("/_settings"), Json.write(mapOf(settings)));
+        rest.put(path("/_settings"), Json.write(CdcSettings.mapOf("index.", settings)));
     }
 
     void put(String id, String json) {
@@ -55,6 +47,11 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
     List<Received> awaitRecords(int count) {
         try (TopicReader reader = kafka.reader(name)) {
             return reader.awaitDistinct(count);
+        } catch (AssertionError e) {
+            throw new AssertionError(
+                    e.getMessage() + "; "
+                            + rest.send("GET", path("/_cdc/stats"), "").body(),
+                    e);
         }
     }
 
@@ -62,7 +59,8 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
     List<Received> delivered() {
         awaitEveryCopy("the checkpoint has passed every write", copy -> {
             JsonNode lease = captureLease(copy);
-            return lease == null || lease.get("source").asText().contains(" next=" + (maxSeqNo(copy) + 1) + " ");
+            return lease == null
+                    || lease.get("source").asText().matches(".* next=" + (maxSeqNo(copy) + 1) + " .* backfill=none .*");
         });
         return Received.withoutRepeats(readAll());
     }
@@ -71,6 +69,18 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
         try (TopicReader reader = kafka.reader(name)) {
             return reader.readAll();
         }
+    }
+
+    /** The statistics of the first shard. */
+    JsonNode stats() {
+        return rest.get(path("/_cdc/stats")).at("/shards/0");
+    }
+
+    void awaitState(String state) {
+        eventually("every shard is " + state, () -> {
+            List<String> states = rest.get(path("/_cdc/stats")).findValuesAsText("state");
+            return !states.isEmpty() && states.stream().allMatch(state::equals);
+        });
     }
 
     void awaitLease(boolean present) {
@@ -122,7 +132,7 @@ record TestIndex(Rest rest, KafkaBroker kafka, String name) {
         });
     }
 
-    private void eventually(String what, Callable<Boolean> condition) {
+    void eventually(String what, Callable<Boolean> condition) {
         await(name + ": " + what)
                 .atMost(Duration.ofMinutes(2))
                 .pollInterval(Duration.ofMillis(200))

@@ -1,32 +1,31 @@
 package io.tailrace.es.internal.capture;
 
+import io.tailrace.es.internal.compat.ShardEvents;
 import io.tailrace.es.internal.lease.CaptureLease;
 import io.tailrace.es.internal.settings.IndexOptions;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.apache.lucene.store.AlreadyClosedException;
-import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.routing.RecoverySource;
 import org.elasticsearch.cluster.routing.ShardRouting;
 import org.elasticsearch.common.settings.Settings;
 import org.elasticsearch.index.IndexService;
-import org.elasticsearch.index.shard.IndexEventListener;
 import org.elasticsearch.index.shard.IndexShard;
 import org.elasticsearch.index.shard.IndexShardClosedException;
 import org.elasticsearch.index.shard.IndexShardState;
 import org.elasticsearch.index.shard.IndexingOperationListener;
 import org.elasticsearch.index.shard.ShardId;
-import org.elasticsearch.indices.cluster.IndexRemovalReason;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Follows one index on this node, and gives a {@link ShardCapture} to each primary that has capture enabled or a
  * backlog left. The master also makes one for each dry run, which never sees a shard.
  */
-public final class IndexCapture implements IndexEventListener {
+public final class IndexCapture implements ShardEvents {
     private static final Logger log = LogManager.getLogger(IndexCapture.class);
 
     private final NodeCapture node;
@@ -71,14 +70,13 @@ public final class IndexCapture implements IndexEventListener {
     }
 
     @Override
-    public void afterIndexShardRecovery(IndexShard shard, ActionListener<Void> listener) {
+    public void recovered(IndexShard shard) {
         RecoverySource.Type source = shard.recoveryState().getRecoverySource().getType();
         // A copy from a peer starts when it becomes the primary. A shard that was just created, resized or restored
         // has no write of its own yet.
         if (source != RecoverySource.Type.PEER) {
             ensureRunning(shard, source != RecoverySource.Type.EXISTING_STORE);
         }
-        listener.onResponse(null);
     }
 
     /** The only event that a promotion has. */
@@ -116,30 +114,27 @@ public final class IndexCapture implements IndexEventListener {
     }
 
     @Override
-    public synchronized void beforeIndexRemoved(IndexService index, IndexRemovalReason reason) {
-        if (reason == IndexRemovalReason.DELETED) {
-            for (IndexShard shard : index) {
-                ShardCapture capture = captures.get(shard.shardId().id());
-                if (capture != null) {
-                    guarded(shard, () -> capture.logDiscardedBacklog("the index was deleted"));
-                } else if (shard.routingEntry().primary()) {
-                    // A closed index has no capture, but may have a backlog.
-                    guarded(
-                            shard,
-                            () -> CaptureLease.peek(shard)
-                                    .ifPresent(checkpoint -> ShardCapture.logDiscarded(
-                                            shard,
-                                            checkpoint.nextSeqNo(),
-                                            checkpoint.lastSeqNo(),
-                                            "the index was deleted")));
-                }
+    public void deleting(IndexService index) {
+        for (IndexShard shard : index) {
+            if (shard.routingEntry().primary()) {
+                // A closed index has no capture, but may have a backlog.
+                guarded(
+                        shard,
+                        () -> Optional.ofNullable(captures.get(shard.shardId().id()))
+                                .flatMap(ShardCapture::checkpoint)
+                                .or(() -> CaptureLease.peek(shard))
+                                .ifPresent(checkpoint -> Backlog.logDiscarded(
+                                        shard,
+                                        checkpoint.progress().nextSeqNo(),
+                                        checkpoint.terms().lastSeqNo(),
+                                        "the index was deleted")));
             }
         }
     }
 
     /** Once the shard is closed, nothing can begin on it any more. */
     @Override
-    public synchronized void afterIndexShardClosing(ShardId shardId, @Nullable IndexShard shard, Settings settings) {
+    public synchronized void closed(ShardId shardId) {
         ShardCapture capture = captures.get(shardId.id());
         if (capture != null) {
             capture.close();

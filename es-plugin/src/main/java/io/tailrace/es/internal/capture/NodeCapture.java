@@ -1,29 +1,36 @@
 package io.tailrace.es.internal.capture;
 
 import io.tailrace.core.kafka.ProducerPool;
+import io.tailrace.es.internal.compat.Nodes;
 import io.tailrace.es.internal.history.Budget;
+import io.tailrace.es.internal.settings.KafkaSecurity;
 import io.tailrace.es.internal.settings.NodeOptions;
+import io.tailrace.es.internal.stats.ShardStats;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.LogManager;
+import org.elasticsearch.action.support.TransportActions;
 import org.elasticsearch.common.logging.Loggers;
 import org.elasticsearch.common.settings.Settings;
 import org.elasticsearch.common.util.concurrent.EsExecutors;
-import org.elasticsearch.core.TimeValue;
 import org.elasticsearch.threadpool.ExecutorBuilder;
-import org.elasticsearch.threadpool.FixedExecutorBuilder;
-import org.elasticsearch.threadpool.Scheduler;
 import org.elasticsearch.threadpool.ThreadPool;
 
 /** What a node's captured shards share: the producers, the memory, the threads and the timer. */
 public final class NodeCapture {
+    static final String LEASES = "cdc_lease";
+
     private static final String SHIPPERS = "cdc_shipper";
-    private static final String LEASES = "cdc_lease";
+
     private static final int MAX_SHIPPERS = 8;
-    private static final TimeValue TICK = TimeValue.timeValueSeconds(1);
+
     /** A sync is a write to disk on every copy, so a node makes at most fifty a second. */
     private static final long SYNC_MILLIS_PER_SHARD = 20;
 
@@ -34,28 +41,34 @@ public final class NodeCapture {
     private final Executor leaseThread;
     private final Set<ShardCapture> shards = ConcurrentHashMap.newKeySet();
     private final ProblemLog problems = new ProblemLog();
-    private final Scheduler.Cancellable timer;
+    private final Future<?> timer;
+    private final Path configFolder;
+    private volatile NodeOptions options;
+
+    // Guarded by this.
+    private Settings settings;
+    private KafkaSecurity security;
 
     /** Leases have a thread of their own, so that nothing a shipper does can let one expire. */
     public static List<ExecutorBuilder<?>> executors(Settings settings) {
         int shippers = Math.min(MAX_SHIPPERS, (EsExecutors.allocatedProcessors(settings) + 2) / 2);
-        return List.of(executor(settings, SHIPPERS, shippers), executor(settings, LEASES, 1));
+        // Their queues need no limit, because a shard has at most one task of each kind in them.
+        return List.of(Nodes.fixedPool(settings, SHIPPERS, shippers), Nodes.fixedPool(settings, LEASES, 1));
     }
 
-    // The queues need no limit, because a shard has at most one task of each kind in them.
-    private static ExecutorBuilder<?> executor(Settings settings, String name, int threads) {
-        return new FixedExecutorBuilder(
-                settings, name, threads, -1, "thread_pool." + name, EsExecutors.TaskTrackingConfig.DO_NOT_TRACK);
-    }
-
-    public NodeCapture(Settings settings, ThreadPool threadPool) {
+    public NodeCapture(Settings settings, Path configFolder, ThreadPool threadPool) {
         quietKafka(settings);
-        NodeOptions options = NodeOptions.of(settings);
+        this.settings = settings;
+        this.configFolder = configFolder;
+        security = new KafkaSecurity(settings, configFolder);
+        options = NodeOptions.of(settings, security);
         pool = new ProducerPool(options.pool());
         bufferBudget = new Budget(options.captureBufferBytes());
         shipperThreads = threadPool.executor(SHIPPERS);
         leaseThread = threadPool.executor(LEASES);
-        timer = threadPool.scheduleWithFixedDelay(this::tick, TICK, leaseThread);
+        timer = threadPool
+                .scheduler()
+                .scheduleWithFixedDelay(new SerialTask(leaseThread, this::tick)::request, 1, 1, TimeUnit.SECONDS);
     }
 
     /** Kafka's client logs each retry of each producer. The plugin reports the same causes once, with the remedy. */
@@ -63,14 +76,42 @@ public final class NodeCapture {
         if (settings.getByPrefix("logger.org.apache.kafka").isEmpty()) {
             Loggers.setLevel(LogManager.getLogger("org.apache.kafka"), Level.ERROR);
             Loggers.setLevel(LogManager.getLogger("org.apache.kafka.clients.Metadata"), Level.OFF);
+            Loggers.setLevel(LogManager.getLogger("org.apache.kafka.clients.NetworkClient"), Level.OFF);
         }
     }
 
     /** Applies the {@code indices.cdc.*} settings. It does not wait. */
-    public void reconfigure(Settings settings) {
-        NodeOptions options = NodeOptions.of(settings);
+    public synchronized void reconfigure(Settings changed) {
+        settings = changed;
+        options = NodeOptions.of(changed, security);
         bufferBudget.resize(options.captureBufferBytes());
         pool.reconfigure(options.pool());
+    }
+
+    /** Takes the keystore's secrets anew, and has the producers read their certificate files again. */
+    public synchronized void reloadSecrets(Settings withKeystore) {
+        security = new KafkaSecurity(withKeystore, configFolder);
+        reconfigure(settings);
+        pool.reconnect();
+    }
+
+    public NodeOptions options() {
+        return options;
+    }
+
+    /** The statistics of this node's captured primaries, less those that close meanwhile. */
+    public List<ShardStats> stats() {
+        List<ShardStats> stats = new ArrayList<>();
+        for (ShardCapture shard : shards) {
+            try {
+                stats.add(shard.stats());
+            } catch (RuntimeException e) {
+                if (!TransportActions.isShardNotAvailableException(e)) {
+                    throw e;
+                }
+            }
+        }
+        return stats;
     }
 
     private void tick() {
@@ -80,7 +121,7 @@ public final class NodeCapture {
     }
 
     public void close() {
-        timer.cancel();
+        timer.cancel(false);
         pool.close();
     }
 

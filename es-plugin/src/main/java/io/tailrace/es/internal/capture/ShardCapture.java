@@ -1,15 +1,17 @@
 package io.tailrace.es.internal.capture;
 
-import static io.tailrace.es.internal.lease.Checkpoint.OPEN_ENDED;
-
-import io.tailrace.es.internal.document.Layout;
+import io.tailrace.es.internal.compat.Shards;
 import io.tailrace.es.internal.history.OperationBuffer;
 import io.tailrace.es.internal.history.ShardOperation;
 import io.tailrace.es.internal.lease.CaptureLease;
 import io.tailrace.es.internal.lease.Checkpoint;
+import io.tailrace.es.internal.lease.Progress;
+import io.tailrace.es.internal.lease.Progress.Gap;
 import io.tailrace.es.internal.settings.IndexOptions;
+import io.tailrace.es.internal.stats.ShardStats;
+import io.tailrace.es.internal.stats.Stat;
+import io.tailrace.es.internal.stats.State;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.logging.log4j.LogManager;
@@ -18,41 +20,33 @@ import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.support.TransportActions;
 import org.elasticsearch.core.Releasable;
 import org.elasticsearch.index.shard.IndexShard;
-import org.elasticsearch.index.shard.IndexShardState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The capture of one primary: where its feed starts, where it ends, and the lease in between.
+ * The capture of one primary: it keeps the lease, and runs a {@link Shipper} from where the {@link Course} says.
  *
- * <p>It holds the shard's history from its construction. Once the shard is in primary mode it saves the lease and
- * starts a {@link Shipper}. It ends when the shard leaves, or when capture is off and the backlog is delivered.
+ * <p>It holds the shard's history from its construction, and starts shipping once the shard is in primary mode. It ends
+ * when the shard leaves, or when capture is off and the backlog is delivered.
  */
-final class ShardCapture implements Shipper.Terms {
+final class ShardCapture {
     private static final Logger log = LogManager.getLogger(ShardCapture.class);
 
     private final IndexShard shard;
     private final NodeCapture node;
-    private final Runnable onKeyOtherThanId;
     private final Consumer<ShardCapture> onClose;
-    private final OperationBuffer buffer;
+    private final Feed feed;
     private final SerialTask earlyTending;
     private final AtomicBoolean tending = new AtomicBoolean();
 
-    private volatile Layout layout;
-    private volatile long lastSeqNo = OPEN_ENDED;
-    private volatile boolean ownVersions;
     private volatile @Nullable Problem leaseProblem;
-    private volatile @Nullable Shipper shipper;
 
     // Guarded by this.
     private final CaptureLease lease;
-    private final OptionalLong firstSeqNo;
-    private boolean enabled;
-    private boolean everEnabled;
-    private OptionalLong skipToSeqNo = OptionalLong.empty();
+    private final Course course;
+    private final Backlog backlog;
+    private @Nullable Shipper shipper;
     private boolean closed;
 
-    /** With no lease to go on from, {@code fromNow} starts at the shard's next operation and not at its oldest. */
     ShardCapture(
             IndexShard shard,
             NodeCapture node,
@@ -62,35 +56,27 @@ final class ShardCapture implements Shipper.Terms {
             Consumer<ShardCapture> onClose) {
         this.shard = shard;
         this.node = node;
-        this.onKeyOtherThanId = onKeyOtherThanId;
         this.onClose = onClose;
+        this.feed = new Feed(
+                shard.shardId().getIndexName(), options, new OperationBuffer(node.bufferBudget()), onKeyOtherThanId);
         this.earlyTending = new SerialTask(node.leaseThread(), this::tend);
-        this.buffer = new OperationBuffer(node.bufferBudget());
-        this.layout = new Layout(shard.shardId().getIndexName(), options);
-        this.enabled = options.enabled();
-        this.everEnabled = enabled;
+        this.backlog = new Backlog(shard);
+        // The history is held before the start is chosen.
         this.lease = new CaptureLease(shard);
-        this.firstSeqNo = fromNow ? OptionalLong.of(firstUnacknowledgedSeqNo()) : OptionalLong.empty();
-    }
-
-    /** A write that is in flight will be acknowledged with capture on, and lies above the global checkpoint. */
-    private long firstUnacknowledgedSeqNo() {
-        long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
-        long maxSeqNo = maxSeqNo();
-        boolean busy = shard.state() == IndexShardState.STARTED && shard.getActiveOperationsCount() != 0;
-        return (busy ? globalCheckpoint : maxSeqNo) + 1;
+        this.course = new Course(shard, feed, fromNow);
     }
 
     /** Called on the indexing thread. */
     void buffer(ShardOperation borrowed) {
-        if (borrowed.seqNo() <= lastSeqNo) {
-            buffer.add(borrowed);
+        if (borrowed.seqNo() <= feed.lastSeqNo()) {
+            feed.buffer().add(borrowed);
         }
     }
 
+    /** Called on the indexing thread. */
     void noteOwnVersions() {
-        if (!ownVersions) {
-            ownVersions = true;
+        if (!feed.ownVersions()) {
+            feed.noteOwnVersions();
             tendSoon();
         }
     }
@@ -100,24 +86,9 @@ final class ShardCapture implements Shipper.Terms {
         if (closed) {
             return false;
         }
-        // Settings that were removed altogether still govern their backlog.
-        if (!options.topic().isEmpty()) {
-            layout = new Layout(shard.shardId().getIndexName(), options);
-        }
-        Shipper running = shipper;
-        if (options.enabled()) {
-            everEnabled = true;
-            lastSeqNo = OPEN_ENDED;
-        } else if (enabled && (running != null || firstSeqNo.isPresent())) {
-            lastSeqNo = maxSeqNo();
-            if (running != null && running.isAtDeadEnd()) {
-                logDiscardedBacklog("capture was disabled after its feed had stopped");
-                skipToSeqNo = OptionalLong.of(lastSeqNo + 1);
-            }
-        }
-        enabled = options.enabled();
-        if (running != null) {
-            running.wake();
+        course.apply(options);
+        if (shipper != null) {
+            shipper.wake();
         }
         tendSoon();
         return true;
@@ -134,8 +105,11 @@ final class ShardCapture implements Shipper.Terms {
         } else if (tending.compareAndSet(false, true)) {
             ActionListener<Releasable> withPermit = ActionListener.runAfter(
                     ActionListener.wrap(this::tendAsPrimary, this::couldNotTend), () -> tending.set(false));
-            ActionListener.run(
-                    withPermit, listener -> shard.acquirePrimaryOperationPermit(listener, node.leaseThread()));
+            try {
+                Shards.acquirePrimaryPermit(shard, NodeCapture.LEASES, withPermit);
+            } catch (RuntimeException e) {
+                withPermit.onFailure(e);
+            }
         }
     }
 
@@ -144,21 +118,47 @@ final class ShardCapture implements Shipper.Terms {
             if (closed) {
                 return;
             }
-            Shipper running = shipper == null ? takeOver() : shipper;
-            if (skipToSeqNo.isPresent()) {
-                running.close();
-                running = ship(skipToSeqNo.getAsLong(), skipToSeqNo.getAsLong());
-                skipToSeqNo = OptionalLong.empty();
+            Shipper running = shipper != null ? shipper : ship(course.start(lease.read()));
+            Progress progress = progressOf(running);
+            Progress ordered = course.obey(progress, running.isBackfillStuck());
+            if (backlog.watch(ordered, feed.options().history())) {
+                ordered = ordered.withStream(ordered.retainedSeqNo(), ordered.nextSeqNo(), Gap.LIMIT);
             }
-            if (running.undeliveredSeqNo() > lastSeqNo) {
-                lease.release();
-                close();
+            if (ordered.nextSeqNo() > feed.lastSeqNo()) {
+                finish(ordered);
                 return;
             }
-            lease.save(checkpointOf(running), node.syncIntervalMillis());
+            if (!ordered.equals(progress)) {
+                running = ship(ordered);
+            }
+            lease.save(course.checkpointOf(ordered), node.syncIntervalMillis());
             leaseProblem = null;
             running.tend();
         }
+    }
+
+    /** A lease never moves back, so it may have let go of more than the shipper would. */
+    private Progress progressOf(Shipper running) {
+        Progress progress = running.progress();
+        return progress.withStream(
+                Math.max(progress.retainedSeqNo(), lease.retainedSeqNo()), progress.nextSeqNo(), progress.gap());
+    }
+
+    private Shipper ship(Progress from) {
+        if (shipper != null) {
+            shipper.close();
+        }
+        shipper = new Shipper(shard, node, feed, from);
+        shipper.wake();
+        return shipper;
+    }
+
+    private void finish(Progress progress) {
+        if (progress.isBackfilling()) {
+            log.warn("{} leaves its backfill unfinished, because capture was disabled", shard.shardId());
+        }
+        lease.release();
+        close();
     }
 
     private void couldNotTend(Exception failure) {
@@ -168,78 +168,43 @@ final class ShardCapture implements Shipper.Terms {
         }
     }
 
-    private Shipper takeOver() {
-        Optional<Checkpoint> inherited = lease.read();
-        if (!enabled && lastSeqNo == OPEN_ENDED) {
-            long inheritedLast = everEnabled
-                    ? OPEN_ENDED
-                    : inherited.map(Checkpoint::lastSeqNo).orElse(OPEN_ENDED);
-            lastSeqNo = Math.min(inheritedLast, maxSeqNo());
+    synchronized Optional<Problem> problem() {
+        Optional<Problem> problem = Optional.ofNullable(leaseProblem)
+                .or(() -> shipper == null || closed ? Optional.empty() : shipper.problem());
+        problem.ifPresent(feed.meter()::noteError);
+        return problem;
+    }
+
+    synchronized ShardStats stats() {
+        Optional<Problem> problem = problem();
+        ShardStats stats = new ShardStats(shard.shardId())
+                .set(Stat.TOPIC, feed.layout().topic())
+                .set(Stat.BUFFER_BYTES, feed.buffer().heldBytes());
+        feed.meter().addTo(stats);
+        if (shipper == null) {
+            return stats.set(problem.isPresent() ? State.STOPPED : State.STARTING);
         }
-        if (inherited.isPresent()) {
-            Checkpoint checkpoint = inherited.get();
-            if (checkpoint.ownVersions()) {
-                ownVersions = true;
-            }
-            if (layout.options().topic().isEmpty()) {
-                layout = new Layout(
-                        shard.shardId().getIndexName(), layout.options().withTopic(checkpoint.topic()));
-            }
-            return ship(checkpoint.retainedSeqNo(), checkpoint.nextSeqNo());
+        Progress progress = progressOf(shipper);
+        backlog.addTo(stats, progress, feed.lastSeqNo());
+        return stats.set(stateOf(progress, problem));
+    }
+
+    private State stateOf(Progress progress, Optional<Problem> problem) {
+        if (progress.gap() != Gap.NONE) {
+            return State.GAP;
+        } else if (problem.isPresent()) {
+            return problem.get().stopped() ? State.STOPPED : State.WAITING;
+        } else if (feed.options().paused()) {
+            return State.PAUSED;
+        } else if (!feed.options().enabled()) {
+            return State.DRAINING;
         }
-        long nextSeqNo = firstSeqNo.orElseGet(shard::getMinRetainedSeqNo);
-        if (firstSeqNo.isEmpty()) {
-            log.warn(
-                    "{} has capture enabled but no checkpoint, so its feed starts at the oldest retained change,"
-                            + " _seq_no [{}]; consumers may see changes again, and earlier ones are not sent",
-                    shard.shardId(),
-                    nextSeqNo);
-        }
-        return ship(nextSeqNo, nextSeqNo);
+        return progress.isBackfilling() ? State.BACKFILLING : State.STREAMING;
     }
 
-    private Shipper ship(long retainedSeqNo, long nextSeqNo) {
-        Shipper started = new Shipper(shard, node, this, buffer, retainedSeqNo, nextSeqNo);
-        shipper = started;
-        started.wake();
-        return started;
-    }
-
-    private Checkpoint checkpointOf(Shipper running) {
-        // A feed may start above the global checkpoint. A new primary could use those numbers again.
-        long nextSeqNo = Math.min(running.undeliveredSeqNo(), shard.getLastKnownGlobalCheckpoint() + 1);
-        long retainedSeqNo = Math.min(nextSeqNo, running.oldestNeededSeqNo());
-        return new Checkpoint(
-                retainedSeqNo,
-                nextSeqNo,
-                lastSeqNo,
-                ownVersions,
-                layout.options().topic());
-    }
-
-    Optional<Problem> problem() {
-        Shipper running = shipper;
-        return Optional.ofNullable(leaseProblem).or(() -> running == null ? Optional.empty() : running.problem());
-    }
-
-    synchronized void logDiscardedBacklog(String reason) {
-        Shipper running = shipper;
-        long fromSeqNo = running != null
-                ? running.undeliveredSeqNo()
-                : lease.read().map(Checkpoint::nextSeqNo).orElse(firstSeqNo.orElse(0));
-        logDiscarded(shard, fromSeqNo, lastSeqNo, reason);
-    }
-
-    static void logDiscarded(IndexShard shard, long fromSeqNo, long lastSeqNo, String reason) {
-        long toSeqNo = Math.min(lastSeqNo, shard.seqNoStats().getMaxSeqNo());
-        if (fromSeqNo <= toSeqNo) {
-            log.warn(
-                    "{} discards the changes from _seq_no [{}] to [{}], which Kafka has not acknowledged, because {}",
-                    shard.shardId(),
-                    fromSeqNo,
-                    toSeqNo,
-                    reason);
-        }
+    /** Newer than the one in the lease, and empty until the feed has started. */
+    synchronized Optional<Checkpoint> checkpoint() {
+        return Optional.ofNullable(shipper).map(running -> course.checkpointOf(running.progress()));
     }
 
     synchronized boolean isClosed() {
@@ -250,35 +215,10 @@ final class ShardCapture implements Shipper.Terms {
     synchronized void close() {
         closed = true;
         onClose.accept(this);
-        Shipper running = shipper;
-        if (running != null) {
-            running.close();
+        if (shipper != null) {
+            shipper.close();
         }
-        buffer.close();
+        feed.buffer().close();
         lease.unlock();
-    }
-
-    private long maxSeqNo() {
-        return shard.seqNoStats().getMaxSeqNo();
-    }
-
-    @Override
-    public Layout layout() {
-        return layout;
-    }
-
-    @Override
-    public long lastSeqNo() {
-        return lastSeqNo;
-    }
-
-    @Override
-    public boolean ownVersions() {
-        return ownVersions;
-    }
-
-    @Override
-    public void keyDiffersFromId() {
-        onKeyOtherThanId.run();
     }
 }

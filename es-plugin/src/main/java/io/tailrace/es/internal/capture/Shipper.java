@@ -1,26 +1,28 @@
 package io.tailrace.es.internal.capture;
 
 import io.tailrace.core.Sink;
+import io.tailrace.es.internal.compat.Nodes;
 import io.tailrace.es.internal.document.DocumentChange;
 import io.tailrace.es.internal.document.DocumentFormat;
 import io.tailrace.es.internal.document.Layout;
 import io.tailrace.es.internal.history.History;
 import io.tailrace.es.internal.history.OperationBuffer;
 import io.tailrace.es.internal.history.ShardOperation;
+import io.tailrace.es.internal.lease.Progress;
+import io.tailrace.es.internal.lease.Progress.Gap;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.elasticsearch.action.support.TransportActions;
-import org.elasticsearch.common.util.concurrent.EsExecutors;
 import org.elasticsearch.index.shard.GlobalCheckpointListeners.GlobalCheckpointListener;
 import org.elasticsearch.index.shard.IndexShard;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one shard's operations to its sink in {@code _seq_no} order, up to the global checkpoint: from the buffer where
- * it has them, and otherwise from history.
+ * it has them, and otherwise from history. When it has caught up, a {@link Backfill} may have a turn.
  *
  * <p>It has no thread. It takes short turns on the node's pool, when the global checkpoint moves or the sink has room.
  */
@@ -28,57 +30,41 @@ final class Shipper {
     private static final Logger log = LogManager.getLogger(Shipper.class);
     private static final int OPERATIONS_PER_TURN = 1024;
 
-    /** What may change while a shipper runs. */
-    interface Terms {
-        Layout layout();
-
-        /** The last operation to ship. */
-        long lastSeqNo();
-
-        /** Whether the application has chosen document versions itself. */
-        boolean ownVersions();
-
-        void keyDiffersFromId();
-    }
-
     private final IndexShard shard;
     private final NodeCapture node;
-    private final Terms terms;
+    private final Feed feed;
     private final OperationBuffer buffer;
     private final History history;
     private final SerialTask turns;
+    private final DocumentFormat format;
     private final Sink<DocumentChange> sink;
+    private final Backfill backfill;
     private final GlobalCheckpointListener onGlobalCheckpoint = new WakeUp();
 
     // Written only during a turn.
     private volatile long nextSeqNo;
+    private volatile Gap gap;
     private volatile String offeredId = "";
     private volatile @Nullable Problem failure;
-    private volatile boolean atDeadEnd;
     private long declinedSeqNo = -1;
     private int declines;
 
     private volatile boolean closed;
 
-    Shipper(
-            IndexShard shard,
-            NodeCapture node,
-            Terms terms,
-            OperationBuffer buffer,
-            long retainedSeqNo,
-            long nextSeqNo) {
+    Shipper(IndexShard shard, NodeCapture node, Feed feed, Progress start) {
         this.shard = shard;
         this.node = node;
-        this.terms = terms;
-        this.buffer = buffer;
-        this.nextSeqNo = nextSeqNo;
-        this.history = new History(shard, node.deletesBudget(), retainedSeqNo);
+        this.feed = feed;
+        this.buffer = feed.buffer();
+        this.nextSeqNo = start.nextSeqNo();
+        this.gap = start.gap();
+        this.history = new History(shard, node.deletesBudget(), start.retainedSeqNo());
         this.turns = new SerialTask(node.shipperThreads(), this::takeTurn);
+        this.format = new DocumentFormat(() -> feed.layout().records().stubs(), feed::keyDiffersFromId);
         // A restore rewinds sequence numbers, but under a new history UUID.
         String stream = shard.shardId().getIndexName() + ":" + shard.shardId().id() + ":" + shard.getHistoryUUID();
-        DocumentFormat format =
-                new DocumentFormat(() -> terms.layout().options().stubs(), terms::keyDiffersFromId);
         this.sink = node.pool().open(stream, DocumentChange.positionBefore(nextSeqNo), format, turns::request);
+        this.backfill = new Backfill(shard, sink, start);
     }
 
     void wake() {
@@ -86,25 +72,17 @@ final class Shipper {
     }
 
     private void takeTurn() {
-        if (closed || atDeadEnd) {
+        if (closed) {
+            backfill.closeChunk();
             return;
         }
         try {
             advance();
             failure = null;
-        } catch (History.GoneException e) {
-            stopForGood("the operation with _seq_no [" + nextSeqNo + "] is no longer in the shard's history");
-        } catch (DocumentFormat.UnreadableException e) {
-            stopForGood(Problem.atDocument(offeredId) + e.getMessage());
         } catch (IOException | RuntimeException e) {
             if (!closed && !TransportActions.isShardNotAvailableException(e)) {
                 log.debug("{} could not ship _seq_no [{}]", shard.shardId(), nextSeqNo, e);
-                failure = new Problem(
-                        shard.shardId(),
-                        true,
-                        "reading _seq_no [" + nextSeqNo + "] failed with ["
-                                + e.getClass().getName()
-                                + "] and is retried every second; if that lasts, move the shard to another node");
+                failure = Problem.ofFailure(shard.shardId(), e);
             }
         }
     }
@@ -112,105 +90,162 @@ final class Shipper {
     private void advance() throws IOException {
         sink.takeRewind().ifPresent(position -> {
             history.rewound();
+            backfill.rewind();
             nextSeqNo = DocumentChange.seqNoAfter(position);
+            gap = Gap.NONE;
         });
+        // The settings are read second, so that a write never goes out under older ones than it was made with.
+        long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
+        Layout layout = feed.layout();
+        if (gap != Gap.NONE
+                || feed.options().paused()
+                || node.options().objectionTo(layout.topic()).isPresent()) {
+            return;
+        }
         if (!history.catchUpTo(nextSeqNo)) {
             wake();
             return;
         }
-        long safeSeqNo = Math.min(shard.getLastKnownGlobalCheckpoint(), terms.lastSeqNo());
-        long toSeqNo = Math.min(safeSeqNo, nextSeqNo + OPERATIONS_PER_TURN - 1);
-        ShardOperation buffered = buffer.seek(nextSeqNo);
-        while (nextSeqNo <= toSeqNo) {
-            if (!(buffered != null ? ship(buffered) : replay(toSeqNo))) {
-                return;
-            }
-            buffered = buffer.seek(nextSeqNo);
+        if (backfill.awaitedSeqNo() > globalCheckpoint) {
+            wakeAt(backfill.awaitedSeqNo());
+            return;
         }
-        if (nextSeqNo <= terms.lastSeqNo()) {
-            // This fires at once if the global checkpoint is already there.
-            shard.addGlobalCheckpointListener(nextSeqNo, onGlobalCheckpoint, null);
+        long safeSeqNo = Math.min(globalCheckpoint, feed.lastSeqNo());
+        if (!backfill.send(nextSeqNo, document -> offer(document, layout))
+                || !stream(Math.min(safeSeqNo, nextSeqNo + OPERATIONS_PER_TURN - 1), layout)) {
+            return;
+        }
+        if (nextSeqNo <= safeSeqNo
+                || (feed.options().enabled()
+                        && backfill.openChunk(
+                                nextSeqNo, feed.options().snapshots().documentsPerSecond()))) {
+            wake();
+        } else if (nextSeqNo <= feed.lastSeqNo()) {
+            wakeAt(nextSeqNo);
         }
     }
 
-    private boolean replay(long toSeqNo) throws IOException {
+    /** The wake-up comes at once if the global checkpoint is already there. */
+    private void wakeAt(long globalCheckpoint) {
+        shard.addGlobalCheckpointListener(globalCheckpoint, onGlobalCheckpoint, null);
+    }
+
+    /** Returns whether it got to the end. */
+    private boolean stream(long toSeqNo, Layout layout) throws IOException {
+        try {
+            ShardOperation buffered = buffer.seek(nextSeqNo);
+            while (nextSeqNo <= toSeqNo) {
+                if (!(buffered != null ? ship(buffered, layout) : replay(toSeqNo, layout))) {
+                    return false;
+                }
+                buffered = buffer.seek(nextSeqNo);
+            }
+            return true;
+        } catch (History.GoneException e) {
+            gap = Gap.GONE;
+        } catch (DocumentFormat.UnreadableException e) {
+            gap = Gap.UNREADABLE;
+        }
+        return false;
+    }
+
+    private boolean replay(long toSeqNo, Layout layout) throws IOException {
         // While the sink keeps declining one operation, each try reads only that one.
         boolean stuck = declinedSeqNo == nextSeqNo && declines > 1;
-        return history.read(nextSeqNo, stuck ? nextSeqNo : toSeqNo, terms::ownVersions, replayed -> {
+        return history.read(nextSeqNo, stuck ? nextSeqNo : toSeqNo, feed::ownVersions, replayed -> {
             ShardOperation buffered = buffer.seek(replayed.seqNo());
-            return ship(buffered != null ? buffered : replayed);
+            return ship(buffered != null ? buffered : replayed, layout);
         });
     }
 
-    /** Returns false if the sink declined the operation. It wakes the shipper when it is worth another try. */
-    private boolean ship(ShardOperation operation) {
+    private boolean ship(ShardOperation operation, Layout layout) {
         // What was declined must be offered again, even if a later reading of it finds no change.
-        if (operation.isChange() || operation.seqNo() == declinedSeqNo) {
-            offeredId = operation.id();
-            if (!sink.offer(terms.layout().changeOf(operation))) {
-                declines = declinedSeqNo == nextSeqNo ? declines + 1 : 1;
-                declinedSeqNo = nextSeqNo;
-                return false;
-            }
-        } else {
+        if (!operation.isChange() && operation.seqNo() != declinedSeqNo) {
             sink.mark(DocumentChange.positionOf(operation.seqNo()));
+        } else if (!offer(operation, layout)) {
+            declines = declinedSeqNo == nextSeqNo ? declines + 1 : 1;
+            declinedSeqNo = nextSeqNo;
+            return false;
         }
         history.passed(operation);
         nextSeqNo = operation.seqNo() + 1;
         return true;
     }
 
-    private void stopForGood(String cause) {
-        failure = Problem.deadEnd(shard.shardId(), cause);
-        atDeadEnd = true;
+    /** Returns false if the sink declined. It wakes the shipper when it is worth another try. */
+    private boolean offer(ShardOperation operation, Layout layout) {
+        offeredId = operation.id();
+        boolean taken = Nodes.privileged(() -> sink.offer(layout.changeOf(operation)));
+        if (taken) {
+            feed.meter().noteSent(operation, format.lastRecords(), format.lastBytes());
+        }
+        return taken;
     }
 
     /** The work of the node's timer, under a primary operation permit. */
     void tend() {
-        history.age(undeliveredSeqNo());
-        if (shard.getLastKnownGlobalCheckpoint() < Math.min(shard.seqNoStats().getMaxSeqNo(), terms.lastSeqNo())) {
+        Progress progress = progress();
+        history.age(progress.nextSeqNo());
+        long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
+        if (globalCheckpoint < shard.seqNoStats().getMaxSeqNo()) {
             // With asynchronous durability, the global checkpoint moves only when somebody asks.
             shard.maybeSyncGlobalCheckpoint("cdc");
         }
-        if (node.bufferBudget().isOverHalf() && problem().isPresent()) {
+        if (node.bufferBudget().isOverHalf()
+                && (feed.options().paused() || problem().isPresent())) {
             // A feed that is held up leaves the memory to those that can use it.
             buffer.clear();
         }
-        boolean behind = nextSeqNo <= Math.min(shard.getLastKnownGlobalCheckpoint(), terms.lastSeqNo());
-        if (failure != null || (behind && sink.obstacle().isEmpty())) {
-            // This is the retry of a turn that ended in an exception.
+        if ((nextSeqNo <= globalCheckpoint || progress.isBackfilling())
+                && sink.obstacle().isEmpty()) {
+            // This is the retry after an exception, a refused topic or a throttled chunk.
             wake();
         }
     }
 
-    /** The first operation that Kafka has not acknowledged. The lease may move up to here and no further. */
-    long undeliveredSeqNo() {
-        return Math.min(DocumentChange.seqNoAfter(sink.acknowledged()), nextSeqNo);
-    }
-
-    long oldestNeededSeqNo() {
-        return history.oldestNeededSeqNo();
-    }
-
-    boolean isAtDeadEnd() {
-        return atDeadEnd;
+    /** What Kafka has acknowledged. The lease may move up to here and no further. */
+    Progress progress() {
+        Gap stop = gap;
+        long sentSeqNo = nextSeqNo;
+        long undeliveredSeqNo = Math.min(DocumentChange.seqNoAfter(sink.acknowledged()), sentSeqNo);
+        long retainedSeqNo = Math.min(undeliveredSeqNo, history.oldestNeededSeqNo());
+        // A gap counts only once all before it has arrived, or skipping it would skip those too.
+        return backfill.addTo(Progress.startingAt(0)
+                .withStream(retainedSeqNo, undeliveredSeqNo, undeliveredSeqNo == sentSeqNo ? stop : Gap.NONE));
     }
 
     Optional<Problem> problem() {
+        Progress progress = progress();
+        if (progress.gap() != Gap.NONE) {
+            return Optional.of(Problem.ofGap(shard.shardId(), progress));
+        }
+        if (feed.options().paused()) {
+            return Optional.empty();
+        }
         return Optional.ofNullable(failure)
-                .or(() -> sink.obstacle().map(obstacle -> Problem.of(shard.shardId(), obstacle, offeredId)));
+                .or(() -> node.options()
+                        .objectionTo(feed.layout().topic())
+                        .map(why -> new Problem(shard.shardId(), false, why)))
+                .or(() -> sink.obstacle().map(obstacle -> Problem.ofObstacle(shard.shardId(), obstacle, offeredId)))
+                .or(() -> backfill.objection().map(why -> Problem.ofBackfill(shard.shardId(), why)));
+    }
+
+    boolean isBackfillStuck() {
+        return backfill.objection().isPresent();
     }
 
     void close() {
         closed = true;
         sink.close();
         history.close();
+        // A last turn lets go of the backfill's reader.
+        wake();
     }
 
     private final class WakeUp implements GlobalCheckpointListener {
         @Override
         public Executor executor() {
-            return EsExecutors.DIRECT_EXECUTOR_SERVICE;
+            return Runnable::run;
         }
 
         @Override

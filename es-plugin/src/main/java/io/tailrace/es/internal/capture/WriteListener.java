@@ -1,5 +1,6 @@
 package io.tailrace.es.internal.capture;
 
+import io.tailrace.es.internal.compat.Operations;
 import io.tailrace.es.internal.history.ShardOperation;
 import io.tailrace.es.internal.history.ShardOperation.Kind;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -29,7 +30,7 @@ final class WriteListener implements IndexingOperationListener {
                     Kind.INDEX,
                     index.id(),
                     !result.isCreated(),
-                    index.source(),
+                    Operations.sourceOf(index),
                     index.parsedDoc().getXContentType(),
                     System.currentTimeMillis()));
         }

@@ -20,12 +20,17 @@ public record DocumentChange(ShardOperation write, XContentType sourceType, Layo
 
     /** The position just before the operation with this sequence number. */
     public static Position positionBefore(long seqNo) {
-        return new Position(seqNo, 0);
+        return seqNo == 0 ? Position.ZERO : positionOf(seqNo - 1);
+    }
+
+    /** The {@code number}th position, from 1, between {@link #positionBefore} and the operation itself. */
+    public static Position markBefore(long seqNo, long number) {
+        return new Position(seqNo - 1, 1 + number);
     }
 
     /** The sequence number of the first operation after a position. */
     public static long seqNoAfter(Position position) {
-        return position.offset() + position.ordinal();
+        return position.equals(Position.ZERO) ? 0 : position.offset() + 1;
     }
 
     @SuppressWarnings("deprecation") // History keeps no content type, so this is how Elasticsearch itself reads it.
@@ -37,10 +42,12 @@ public record DocumentChange(ShardOperation write, XContentType sourceType, Layo
 
     @Override
     public Operation operation() {
-        if (write.kind() == ShardOperation.Kind.DELETE) {
-            return Operation.DELETE;
-        }
-        return write.existed() ? Operation.UPDATE : Operation.INSERT;
+        return switch (write.kind()) {
+            case INDEX -> write.existed() ? Operation.UPDATE : Operation.INSERT;
+            case DELETE -> Operation.DELETE;
+            case LIVE -> Operation.READ;
+            case NO_OP -> throw new IllegalStateException("_seq_no [" + write.seqNo() + "] changed nothing");
+        };
     }
 
     @Override
@@ -51,7 +58,7 @@ public record DocumentChange(ShardOperation write, XContentType sourceType, Layo
     /** The {@code _id} under the key column's name, since a delete has no document to take the column from. */
     @Override
     public Row key() {
-        String keyPath = layout.options().keyPath();
+        String keyPath = layout.records().keyPath();
         return json -> {
             json.writeStartObject();
             json.writeStringField(keyPath.isEmpty() ? "_id" : keyPath, write.id());
@@ -70,8 +77,8 @@ public record DocumentChange(ShardOperation write, XContentType sourceType, Layo
     }
 
     @Override
-    public Position position() {
-        return positionOf(write.seqNo());
+    public @Nullable Position position() {
+        return operation() == Operation.READ ? null : positionOf(write.seqNo());
     }
 
     @Override

@@ -3,23 +3,29 @@ package io.tailrace.es.internal.document;
 import io.tailrace.es.internal.history.ShardOperation;
 import io.tailrace.es.internal.settings.IndexOptions;
 
-/** An index's options, prepared for making records. */
+/** Where an index's records go and what they hold, prepared for making them. */
 public final class Layout {
-    private final IndexOptions options;
+    private final String topic;
+    private final IndexOptions.Records records;
     private final String origin;
     private final PathFilter filter;
 
-    public Layout(String index, IndexOptions options) {
-        this.options = options;
-        this.origin = options.alias().isEmpty() ? index : options.alias();
-        this.filter = PathFilter.excluding(options.excludedPaths());
+    public Layout(String index, String topic, IndexOptions.Records records) {
+        this.topic = topic;
+        this.records = records;
+        this.origin = records.alias().isEmpty() ? index : records.alias();
+        this.filter = PathFilter.of(records.includedPaths(), records.excludedPaths());
     }
 
-    public IndexOptions options() {
-        return options;
+    public String topic() {
+        return topic;
     }
 
-    /** The event for an operation that {@linkplain ShardOperation#isChange is a change}. */
+    public IndexOptions.Records records() {
+        return records;
+    }
+
+    /** The event for an operation that has a record. */
     public DocumentChange changeOf(ShardOperation operation) {
         return new DocumentChange(operation, DocumentChange.likelyTypeOf(operation), this);
     }

@@ -1,14 +1,13 @@
 package io.tailrace.es.internal.document;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.tailrace.es.internal.compat.Nodes;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.regex.Pattern;
-import org.apache.lucene.util.BytesRef;
 import org.elasticsearch.common.bytes.BytesReference;
 import org.elasticsearch.xcontent.XContentParser;
 import org.elasticsearch.xcontent.XContentParser.Token;
-import org.elasticsearch.xcontent.XContentParserConfiguration;
 import org.elasticsearch.xcontent.XContentType;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 record Source(BytesReference bytes, XContentType type) {
     private static final Pattern JSON_NUMBER = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
 
-    /** Writes the document as strict JSON, without the excluded fields and with every number's digits. */
+    /** Writes the document as strict JSON, with only the fields that the filter admits and with every number's digits. */
     void writeTo(JsonGenerator json, PathFilter filter) throws IOException {
         try (XContentParser parser = open()) {
             if (parser.nextToken() != Token.START_OBJECT) {
@@ -36,8 +35,7 @@ record Source(BytesReference bytes, XContentType type) {
     }
 
     private XContentParser open() throws IOException {
-        BytesRef whole = bytes.toBytesRef();
-        return type.xContent().createParser(XContentParserConfiguration.EMPTY, whole.bytes, whole.offset, whole.length);
+        return Nodes.parser(type, bytes.toBytesRef());
     }
 
     private void copy(XContentParser parser, JsonGenerator json, PathFilter filter) throws IOException {
@@ -46,7 +44,9 @@ record Source(BytesReference bytes, XContentType type) {
             case START_ARRAY -> {
                 json.writeStartArray();
                 while (parser.nextToken() != Token.END_ARRAY) {
-                    copy(parser, json, filter);
+                    if (admits(filter, parser)) {
+                        copy(parser, json, filter);
+                    }
                 }
                 json.writeEndArray();
             }
@@ -66,9 +66,7 @@ record Source(BytesReference bytes, XContentType type) {
             String name = parser.currentName();
             PathFilter below = filter.below(name);
             parser.nextToken();
-            if (below.isExcluded()) {
-                parser.skipChildren();
-            } else {
+            if (admits(below, parser)) {
                 json.writeFieldName(name);
                 copy(parser, json, below);
             }
@@ -76,9 +74,19 @@ record Source(BytesReference bytes, XContentType type) {
         json.writeEndObject();
     }
 
+    /** Whether the value at the parser is to be written. If not, it is skipped. */
+    private static boolean admits(PathFilter filter, XContentParser parser) throws IOException {
+        Token token = parser.currentToken();
+        boolean admitted = filter.admits(token == Token.START_OBJECT || token == Token.START_ARRAY);
+        if (!admitted) {
+            parser.skipChildren();
+        }
+        return admitted;
+    }
+
     private void copyNumber(XContentParser parser, JsonGenerator json) throws IOException {
         String text = parser.text();
-        if (type.canonical() == XContentType.JSON || JSON_NUMBER.matcher(text).matches()) {
+        if (type == XContentType.JSON || JSON_NUMBER.matcher(text).matches()) {
             json.writeNumber(text);
         } else if (text.chars().noneMatch(Character::isDigit)) {
             // NaN and the infinities, which JSON has no number for.

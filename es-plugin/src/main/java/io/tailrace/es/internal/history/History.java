@@ -1,5 +1,7 @@
 package io.tailrace.es.internal.history;
 
+import io.tailrace.es.internal.compat.Operations;
+import io.tailrace.es.internal.compat.Shards;
 import io.tailrace.es.internal.history.ShardOperation.Kind;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
@@ -14,7 +16,7 @@ import org.elasticsearch.index.translog.Translog;
  * an interrupt during it would fail the shard.
  */
 public final class History {
-    private static final long MAX_CHUNK_BYTES = 1 << 20;
+
     private static final int RESCAN_OPERATIONS = 4096;
     /** Elasticsearch's clock for deletes is a cached one. */
     private static final long CLOCK_SLACK_MILLIS = 1000;
@@ -49,7 +51,8 @@ public final class History {
      * @throws GoneException if an operation has been merged away
      */
     public boolean read(long fromSeqNo, long toSeqNo, BooleanSupplier ownVersions, Visitor visitor) throws IOException {
-        try (Translog.Snapshot snapshot = open(fromSeqNo, toSeqNo)) {
+        // Elasticsearch's own check for a full range is not used, because its message can quote an operation.
+        try (Translog.Snapshot snapshot = Shards.history(shard, fromSeqNo, toSeqNo)) {
             for (long seqNo = fromSeqNo; seqNo <= toSeqNo; seqNo++) {
                 Translog.Operation operation = snapshot.next();
                 if (operation == null || operation.seqNo() != seqNo) {
@@ -67,12 +70,14 @@ public final class History {
         long seqNo = operation.seqNo();
         long now = System.currentTimeMillis();
         if (operation instanceof Translog.Index index) {
-            boolean existed = index.version() > 1 && !deletes.contains(index.id());
-            return new ShardOperation(seqNo, Kind.INDEX, index.id(), existed, index.source(), null, now);
+            String id = Operations.idOf(index);
+            boolean existed = index.version() > 1 && !deletes.contains(id);
+            return new ShardOperation(seqNo, Kind.INDEX, id, existed, index.source(), null, now);
         }
         if (operation instanceof Translog.Delete delete) {
-            boolean existed = (ownVersions || delete.version() != 1) && !deletes.contains(delete.id());
-            return ShardOperation.delete(seqNo, delete.id(), existed, now);
+            String id = Operations.idOf(delete);
+            boolean existed = (ownVersions || delete.version() != 1) && !deletes.contains(id);
+            return ShardOperation.delete(seqNo, id, existed, now);
         }
         return ShardOperation.noOp(seqNo);
     }
@@ -148,11 +153,6 @@ public final class History {
 
     private synchronized void forgetDeletes() {
         deletes.clear();
-    }
-
-    // Elasticsearch's own check for a full range is not used, because its message can quote an operation.
-    private Translog.Snapshot open(long fromSeqNo, long toSeqNo) throws IOException {
-        return shard.newChangesSnapshot("cdc", fromSeqNo, toSeqNo, false, true, false, MAX_CHUNK_BYTES);
     }
 
     /** An operation is no longer in the shard's history. */

@@ -60,6 +60,10 @@ public final class OperationBuffer {
         return first != null && first.seqNo() == seqNo ? first : null;
     }
 
+    public synchronized long heldBytes() {
+        return heldBytes;
+    }
+
     public synchronized void clear() {
         budget.giveBack(heldBytes);
         heldBytes = 0;

@@ -1,12 +1,13 @@
 package io.tailrace.es.internal.lease;
 
+import io.tailrace.es.internal.compat.Shards;
 import java.io.Closeable;
 import java.util.Optional;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
+import org.apache.lucene.util.IOUtils;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.support.replication.ReplicationResponse;
-import org.elasticsearch.core.IOUtils;
 import org.elasticsearch.index.seqno.RetentionLease;
 import org.elasticsearch.index.shard.IndexShard;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ public final class CaptureLease {
         this.shard = shard;
         // After a long stop, Elasticsearch may expire the lease before it can be renewed. The lock and the copy bridge
         // that moment.
-        this.historyLock = shard.acquireHistoryRetentionLock();
+        this.historyLock = Shards.lockHistory(shard);
         this.inherited = shard.getRetentionLeases().get(ID);
     }
 
@@ -43,6 +44,12 @@ public final class CaptureLease {
     /** The checkpoint that an earlier owner left. Throws if its format is unknown. */
     public Optional<Checkpoint> read() {
         return peek(shard).or(() -> Optional.ofNullable(inherited).map(CaptureLease::checkpointOf));
+    }
+
+    /** Where the retained history starts, or 0 while the lock holds all of it. */
+    public long retainedSeqNo() {
+        RetentionLease current = shard.getRetentionLeases().get(ID);
+        return current == null ? 0 : current.retainingSequenceNumber();
     }
 
     /** The checkpoint that any copy of a shard has now. */
@@ -64,9 +71,10 @@ public final class CaptureLease {
         long nowMillis = shard.getThreadPool().relativeTimeInMillis();
         RetentionLease current = shard.getRetentionLeases().get(ID);
         if (current == null) {
-            shard.addRetentionLease(ID, checkpoint.retainedSeqNo(), checkpoint.source(), logFailure("add"));
+            shard.addRetentionLease(ID, checkpoint.progress().retainedSeqNo(), checkpoint.source(), logFailure("add"));
         } else if (isDue(checkpoint, nowMillis - syncedAtMillis, syncIntervalMillis)) {
-            long retainedSeqNo = Math.max(current.retainingSequenceNumber(), checkpoint.retainedSeqNo());
+            long retainedSeqNo = Math.max(
+                    current.retainingSequenceNumber(), checkpoint.progress().retainedSeqNo());
             shard.renewRetentionLease(ID, retainedSeqNo, checkpoint.source());
             shard.syncRetentionLeases();
         } else {
@@ -78,7 +86,9 @@ public final class CaptureLease {
     }
 
     private boolean isDue(Checkpoint checkpoint, long ageMillis, long syncIntervalMillis) {
-        if (synced == null || checkpoint.hasOtherTermsThan(synced)) {
+        if (synced == null
+                || !checkpoint.terms().equals(synced.terms())
+                || checkpoint.progress().gap() != synced.progress().gap()) {
             return true;
         }
         long renewalMillis = Math.min(MAX_IDLE_MILLIS, shard.indexSettings().getRetentionLeaseMillis() / 8);

@@ -1,23 +1,33 @@
 package io.tailrace.es.internal.lease;
 
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How far a shard's feed has come. It is stored in the lease's {@code source}, which is replicated and persisted, as
- * {@code tailrace v1 next=7 last=none own-versions=false topic=books}.
- *
- * @param retainedSeqNo the lease's own sequence number, from which history is kept; at most {@code nextSeqNo}
- * @param nextSeqNo the first operation that Kafka has not acknowledged
- * @param lastSeqNo the last operation before capture was disabled, or {@link #OPEN_ENDED}
- * @param ownVersions whether the application has chosen document versions itself
- * @param topic where the backlog goes should the index stop naming a topic
+ * All that a shard's next primary needs to go on. It is stored in the lease's {@code source}, which is replicated and
+ * persisted, as {@code tailrace v1 next=7 last=none gap=none backfill=none own-versions=false topic=books snapshot=
+ * skip=}.
  */
-public record Checkpoint(long retainedSeqNo, long nextSeqNo, long lastSeqNo, boolean ownVersions, String topic) {
+public record Checkpoint(Progress progress, Terms terms) {
     public static final long OPEN_ENDED = Long.MAX_VALUE;
 
     private static final Pattern V1 = Pattern.compile(
-            "tailrace v1 next=(\\d{1,18}) last=(none|-1|\\d{1,18}) own-versions=(true|false) topic=(\\S*)");
+            "tailrace v1 next=(?<next>\\d{1,18}) last=(?:none|(?<last>-1|\\d{1,18}))"
+                    + " gap=(?<gap>none|gone|unreadable|limit) backfill=(?:none|(?<from>\\d{1,18})-(?<to>\\d{1,18}))"
+                    + " own-versions=(?<own>true|false) topic=(?<topic>\\S*) snapshot=(?<snapshot>\\S*) skip=(?<skip>\\S*)");
+
+    /**
+     * What a new primary could not make up for by repeating records, and so is synced at once.
+     *
+     * @param lastSeqNo the last operation before capture was disabled, or {@link #OPEN_ENDED}
+     * @param ownVersions whether the application has chosen document versions itself
+     * @param topic where the backlog goes should the index stop naming a topic
+     * @param snapshotRequest the last request for a backfill that the shard has acted on
+     * @param skipRequest the last request to skip a gap that the shard has acted on
+     */
+    public record Terms(
+            long lastSeqNo, boolean ownVersions, String topic, String snapshotRequest, String skipRequest) {}
 
     static Checkpoint parse(long retainedSeqNo, String source) {
         Matcher fields = V1.matcher(source);
@@ -26,21 +36,33 @@ public record Checkpoint(long retainedSeqNo, long nextSeqNo, long lastSeqNo, boo
                     + " plugin does not know; install the version that wrote it, or a later one");
         }
         return new Checkpoint(
-                retainedSeqNo,
-                Long.parseLong(fields.group(1)),
-                fields.group(2).equals("none") ? OPEN_ENDED : Long.parseLong(fields.group(2)),
-                Boolean.parseBoolean(fields.group(3)),
-                fields.group(4));
+                new Progress(
+                        retainedSeqNo,
+                        number(fields, "next", 0),
+                        Progress.Gap.valueOf(fields.group("gap").toUpperCase(Locale.ROOT)),
+                        number(fields, "from", 0),
+                        number(fields, "to", -1)),
+                new Terms(
+                        number(fields, "last", OPEN_ENDED),
+                        Boolean.parseBoolean(fields.group("own")),
+                        fields.group("topic"),
+                        fields.group("snapshot"),
+                        fields.group("skip")));
+    }
+
+    private static long number(Matcher fields, String name, long none) {
+        return fields.group(name) == null ? none : Long.parseLong(fields.group(name));
     }
 
     String source() {
-        return "tailrace v1 next=" + nextSeqNo + " last="
-                + (lastSeqNo == OPEN_ENDED ? "none" : Long.toString(lastSeqNo)) + " own-versions=" + ownVersions
-                + " topic=" + topic;
-    }
-
-    /** Whether the two differ in more than progress, which a new owner can make up for by repeating. */
-    boolean hasOtherTermsThan(Checkpoint other) {
-        return lastSeqNo != other.lastSeqNo || ownVersions != other.ownVersions || !topic.equals(other.topic);
+        return "tailrace v1 next=" + progress.nextSeqNo()
+                + " last=" + (terms.lastSeqNo == OPEN_ENDED ? "none" : Long.toString(terms.lastSeqNo))
+                + " gap=" + progress.gap().name().toLowerCase(Locale.ROOT)
+                + " backfill="
+                + (progress.isBackfilling() ? progress.backfillSeqNo() + "-" + progress.backfillLastSeqNo() : "none")
+                + " own-versions=" + terms.ownVersions
+                + " topic=" + terms.topic
+                + " snapshot=" + terms.snapshotRequest
+                + " skip=" + terms.skipRequest;
     }
 }

@@ -1,5 +1,6 @@
 package io.tailrace.es.internal.lease;
 
+import io.tailrace.es.internal.compat.ShardEvents;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -7,12 +8,9 @@ import java.util.List;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.elasticsearch.ElasticsearchException;
-import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.cluster.routing.RecoverySource;
-import org.elasticsearch.index.IndexSettings;
 import org.elasticsearch.index.seqno.RetentionLease;
 import org.elasticsearch.index.seqno.RetentionLeases;
-import org.elasticsearch.index.shard.IndexEventListener;
 import org.elasticsearch.index.shard.IndexShard;
 
 /**
@@ -24,21 +22,15 @@ import org.elasticsearch.index.shard.IndexShard;
  *
  * <p>It guards every index, because a copy cannot tell from its settings whether a backlog is still draining.
  */
-public final class RecoveryGuard implements IndexEventListener {
+public final class RecoveryGuard implements ShardEvents {
     private static final Logger log = LogManager.getLogger(RecoveryGuard.class);
     private static final String ID = "tailrace-cdc-recovery";
 
     @Override
-    public void beforeIndexShardRecovery(IndexShard shard, IndexSettings settings, ActionListener<Void> listener) {
-        ActionListener.completeWith(listener, () -> {
-            if (shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.PEER) {
-                holdHistory(shard);
-            }
-            return null;
-        });
-    }
-
-    private static void holdHistory(IndexShard shard) throws IOException {
+    public void recovering(IndexShard shard) throws IOException {
+        if (shard.recoveryState().getRecoverySource().getType() != RecoverySource.Type.PEER) {
+            return;
+        }
         // The leases that an earlier copy left are kept, because this one may yet become the primary. They are not
         // enough: after a restore they point far ahead of the backlog.
         List<RetentionLease> leases = new ArrayList<>(leftOnDisk(shard));

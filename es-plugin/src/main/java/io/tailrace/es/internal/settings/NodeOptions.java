@@ -1,19 +1,21 @@
 package io.tailrace.es.internal.settings;
 
+import static io.tailrace.es.internal.settings.NodeSettings.PREFIX;
+import static io.tailrace.es.internal.settings.NodeSettings.choice;
+import static io.tailrace.es.internal.settings.NodeSettings.list;
+import static io.tailrace.es.internal.settings.NodeSettings.number;
+import static io.tailrace.es.internal.settings.NodeSettings.size;
+
 import io.tailrace.core.kafka.PoolConfig;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.elasticsearch.ElasticsearchParseException;
+import org.elasticsearch.common.regex.Regex;
 import org.elasticsearch.common.settings.Setting;
-import org.elasticsearch.common.settings.Setting.Property;
 import org.elasticsearch.common.settings.Settings;
-import org.elasticsearch.common.unit.MemorySizeValue;
 
 /**
  * The {@code indices.cdc.*} settings.
@@ -21,22 +23,22 @@ import org.elasticsearch.common.unit.MemorySizeValue;
  * <p>They are validated without Kafka's {@code ProducerConfig}, which breaks for good if it is first used on a thread
  * whose context class loader is not the plugin's.
  */
-public record NodeOptions(PoolConfig pool, long captureBufferBytes) {
-    private static final String PREFIX = "indices.cdc.";
-    private static final Property[] LIVE = {Property.NodeScope, Property.Dynamic};
+public record NodeOptions(PoolConfig pool, long captureBufferBytes, List<String> allowedTopics) {
     private static final Pattern BROKER = Pattern.compile("(?:\\w+://)?(?:\\[[\\w:.%]+]|[\\w.-]+):(\\d{1,5})");
+    private static final Pattern TOPIC_PATTERN = Pattern.compile("[a-zA-Z0-9._*-]{0,249}");
 
     /** Records that Kafka does not take are given up and replayed, so that they do not hold a lane's memory. */
     private static final String DELIVERY_TIMEOUT_MILLIS = "120000";
 
-    private static final Setting<List<String>> BROKERS =
-            Setting.listSetting(PREFIX + "bootstrap.servers", List.of(), NodeOptions::broker, LIVE);
-    private static final Setting<Integer> LANES = new Setting<>(
-            PREFIX + "producer.nums",
-            settings -> Integer.toString(Runtime.getRuntime().availableProcessors()),
-            text -> Setting.parseInt(text, 1, PREFIX + "producer.nums"),
-            LIVE);
+    private static final Setting<List<String>> BROKERS = list("bootstrap.servers", List.of(), NodeOptions::broker);
+    private static final Setting<Long> LANES =
+            number("producer.nums", Runtime.getRuntime().availableProcessors(), 1, Integer.MAX_VALUE);
     private static final Setting<Long> CAPTURE_BUFFER = size("capture.buffer.size", "5%", 0, Long.MAX_VALUE);
+    private static final Setting<List<String>> ALLOWED_TOPICS = list(
+            "topic.allow",
+            List.of("*"),
+            text -> Values.matching(
+                    PREFIX + "topic.allow", text, TOPIC_PATTERN, "topic names, in which * is a wildcard"));
 
     /** Each is the producer setting of the same name. The pool overrides those that could weaken delivery. */
     private static final List<Setting<?>> PRODUCER = List.of(
@@ -47,33 +49,38 @@ public record NodeOptions(PoolConfig pool, long captureBufferBytes) {
             size("max.request.size", "1048576", 1, Integer.MAX_VALUE),
             size("send.buffer.bytes", "131072", -1, Integer.MAX_VALUE),
             size("receive.buffer.bytes", "32768", -1, Integer.MAX_VALUE),
-            Setting.intSetting(PREFIX + "max.in.flight.requests.per.connection", 5, 1, LIVE),
-            Setting.intSetting(PREFIX + "request.timeout.ms", 30_000, 1, LIVE),
-            Setting.intSetting(PREFIX + "retry.backoff.ms", 100, 0, LIVE),
-            Setting.intSetting(PREFIX + "linger.ms", 0, 0, LIVE),
-            Setting.intSetting(PREFIX + "retries", 0, 0, LIVE),
-            Setting.longSetting(PREFIX + "max.block.ms", 0, 0, LIVE));
+            number("max.in.flight.requests.per.connection", 5, 1, Integer.MAX_VALUE),
+            number("request.timeout.ms", 30_000, 1, 1_000_000_000),
+            number("retry.backoff.ms", 100, 0, Integer.MAX_VALUE),
+            number("linger.ms", 0, 0, 1_000_000_000),
+            number("retries", 0, 0, Integer.MAX_VALUE),
+            number("max.block.ms", 0, 0, Long.MAX_VALUE));
 
-    public static final List<Setting<?>> SETTINGS = Stream.concat(
-                    Stream.of(BROKERS, LANES, CAPTURE_BUFFER), PRODUCER.stream())
+    public static final List<Setting<?>> SETTINGS = Stream.of(
+                    List.<Setting<?>>of(BROKERS, LANES, CAPTURE_BUFFER, ALLOWED_TOPICS),
+                    PRODUCER,
+                    KafkaSecurity.SETTINGS)
+            .flatMap(List::stream)
             .toList();
 
-    public static NodeOptions of(Settings settings) {
-        Map<String, String> producer = new HashMap<>();
-        for (Setting<?> setting : PRODUCER) {
-            producer.put(
-                    setting.getKey().substring(PREFIX.length()),
-                    setting.get(settings).toString());
-        }
-        producer.put(
-                "bootstrap.servers",
-                String.join(
-                        ",",
-                        BROKERS.get(settings).stream()
-                                .filter(broker -> !broker.isEmpty())
-                                .toList()));
+    public static NodeOptions of(Settings settings, KafkaSecurity security) {
+        Map<String, String> producer = security.producerSettings(settings);
+        PRODUCER.forEach(setting -> producer.put(
+                NodeSettings.producerName(setting), setting.get(settings).toString()));
+        producer.put("bootstrap.servers", String.join(",", Values.present(BROKERS.get(settings))));
         producer.put("delivery.timeout.ms", DELIVERY_TIMEOUT_MILLIS);
-        return new NodeOptions(new PoolConfig(LANES.get(settings), producer, PREFIX), CAPTURE_BUFFER.get(settings));
+        return new NodeOptions(
+                new PoolConfig(LANES.get(settings).intValue(), producer, PREFIX),
+                CAPTURE_BUFFER.get(settings),
+                Values.present(ALLOWED_TOPICS.get(settings)));
+    }
+
+    /** Why no index may send to this topic, and what to do about it; empty if it is allowed. */
+    public Optional<String> objectionTo(String topic) {
+        return Regex.simpleMatch(allowedTopics, topic)
+                ? Optional.empty()
+                : Optional.of("[" + PREFIX + "topic.allow] does not allow topic [" + topic
+                        + "]; add it there, or set [index.cdc.topic] to one of " + allowedTopics);
     }
 
     /** Refuses the node setting that turns off reading a shard's history. */
@@ -91,39 +98,6 @@ public record NodeOptions(PoolConfig pool, long captureBufferBytes) {
         if (broker.isEmpty() || (matcher.matches() && Integer.parseInt(matcher.group(1)) <= 65_535)) {
             return broker;
         }
-        throw Refusal.of(PREFIX + "bootstrap.servers", text, "a list of host:port");
-    }
-
-    private static Setting<String> choice(String name, String... defaultAndOthers) {
-        List<String> choices = List.of(defaultAndOthers);
-        Function<String, String> parser = text -> {
-            String choice = text.strip().toLowerCase(Locale.ROOT);
-            if (!choices.contains(choice)) {
-                throw Refusal.of(PREFIX + name, text, "one of " + choices);
-            }
-            return choice;
-        };
-        return new Setting<>(PREFIX + name, choices.get(0), parser, LIVE);
-    }
-
-    /** A number of bytes as Kafka writes it, or with a unit or as a share of the heap as Elasticsearch does. */
-    private static Setting<Long> size(String name, String fallback, long min, long max) {
-        String expected = "a size such as [65536] or [64kb], from " + min + " to " + max + " bytes";
-        Function<String, Long> parser = text -> {
-            long bytes;
-            try {
-                bytes = text.strip().matches("-?\\d+")
-                        ? Long.parseLong(text.strip())
-                        : MemorySizeValue.parseBytesSizeValueOrHeapRatio(text.strip(), name)
-                                .getBytes();
-            } catch (ElasticsearchParseException | IllegalArgumentException e) {
-                throw Refusal.of(PREFIX + name, text, expected);
-            }
-            if (bytes < min || bytes > max) {
-                throw Refusal.of(PREFIX + name, text, expected);
-            }
-            return bytes;
-        };
-        return new Setting<>(PREFIX + name, fallback, parser, LIVE);
+        throw Values.refusal(PREFIX + "bootstrap.servers", text, "a list of host:port");
     }
 }

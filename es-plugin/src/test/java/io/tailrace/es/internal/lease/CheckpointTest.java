@@ -12,18 +12,30 @@ class CheckpointTest {
     @Test
     void readsAndWritesVersionOne() {
         assertStoredAs(
-                new Checkpoint(5, 7, Checkpoint.OPEN_ENDED, false, "books"),
-                "tailrace v1 next=7 last=none own-versions=false topic=books");
-        assertStoredAs(new Checkpoint(0, 0, -1, true, "a.b"), "tailrace v1 next=0 last=-1 own-versions=true topic=a.b");
+                new Checkpoint(
+                        new Progress(5, 7, Progress.Gap.NONE, 0, -1),
+                        new Checkpoint.Terms(Checkpoint.OPEN_ENDED, false, "books", "", "")),
+                "tailrace v1 next=7 last=none gap=none backfill=none own-versions=false topic=books snapshot= skip=");
+        assertStoredAs(
+                new Checkpoint(
+                        new Progress(9, 0, Progress.Gap.LIMIT, 3, 8),
+                        new Checkpoint.Terms(-1, true, "a.b", "x-1", "y_2")),
+                "tailrace v1 next=0 last=-1 gap=limit backfill=3-8 own-versions=true topic=a.b snapshot=x-1 skip=y_2");
     }
 
     private static void assertStoredAs(Checkpoint checkpoint, String source) {
         assertThat(checkpoint.source()).isEqualTo(source);
-        assertThat(Checkpoint.parse(checkpoint.retainedSeqNo(), source)).isEqualTo(checkpoint);
+        assertThat(Checkpoint.parse(checkpoint.progress().retainedSeqNo(), source))
+                .isEqualTo(checkpoint);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "tailrace v2 next=7", "tailrace v1 next=-7 last=none own-versions=false topic=books"})
+    @ValueSource(
+            strings = {
+                "",
+                "tailrace v2 next=7",
+                "tailrace v1 next=-7 last=none gap=none backfill=none own-versions=false topic=books snapshot= skip="
+            })
     void refusesAnythingElse(String source) {
         assertThatIllegalStateException()
                 .isThrownBy(() -> Checkpoint.parse(0, source))

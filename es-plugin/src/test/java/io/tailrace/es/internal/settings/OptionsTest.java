@@ -3,6 +3,7 @@ package io.tailrace.es.internal.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.nio.file.Path;
 import org.elasticsearch.common.settings.Settings;
 import org.elasticsearch.xcontent.XContentType;
 import org.junit.jupiter.api.Test;
@@ -28,7 +29,7 @@ class OptionsTest {
                   producer.nums: 7
                   capture.buffer.size: 1mb
                 """, XContentType.YAML).build();
-        NodeOptions options = NodeOptions.of(settings);
+        NodeOptions options = NodeOptions.of(settings, new KafkaSecurity(Settings.EMPTY, Path.of("config")));
         assertThat(options.captureBufferBytes()).isEqualTo(1 << 20);
         assertThat(options.pool().lanes()).isEqualTo(7);
         assertThat(options.pool().producer())
@@ -59,6 +60,7 @@ class OptionsTest {
                 .put("index.cdc.enabled", true)
                 .put("index.cdc.topic", "books")
                 .put("index.soft_deletes.enabled", false)
+                .put("index.version.created", 7_170_099)
                 .build();
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> IndexOptions.of(index))

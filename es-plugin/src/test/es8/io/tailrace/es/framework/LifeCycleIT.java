@@ -1,8 +1,12 @@
 package io.tailrace.es.framework;
 
+import io.tailrace.testkit.Received;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.logging.log4j.Level;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.admin.indices.shrink.ResizeType;
@@ -298,6 +302,58 @@ public class LifeCycleIT extends CaptureTestCase {
         assertRecords(index, "1 a", "1 b");
     }
 
+    public void testABackfillOfAShrunkenIndexHasEveryDocumentThoughTheyShareSequenceNumbers() {
+        String source = newName();
+        String target = newName();
+        kafka.createTopic(target, 1);
+        create(
+                source,
+                indexSettings(4, 0)
+                        .put(
+                                "index.routing.allocation.require._name",
+                                internalCluster().getNodeNames()[0]));
+        String[] ids = IntStream.range(0, 40).mapToObj(Integer::toString).toArray(String[]::new);
+        write(source, ids);
+        set(source, "index.blocks.write", true);
+        indicesAdmin()
+                .prepareResizeIndex(source, target)
+                .setSettings(captured(target, 0)
+                        .put("index.cdc.snapshot.mode", "initial")
+                        .put("index.cdc.snapshot.max.rate", 8)
+                        .build())
+                .get();
+        assertEquals(
+                Set.of(ids),
+                awaitRecords(target, 40).stream().map(Received::key).collect(Collectors.toSet()));
+    }
+
+    public void testABackfillWaitsUntilWhatItsReaderShowsIsOnEveryCopy() throws Exception {
+        String index = newName();
+        kafka.createTopic(index, 1);
+        create(index, captured(index, 1).put("index.cdc.enabled", false).put("index.cdc.paused", true));
+        write(index, "a", "b");
+        assertBusy(() -> assertEquals(1, primary(index).getLastKnownGlobalCheckpoint()));
+        updateIndexSettings(
+                Settings.builder().put("index.cdc.enabled", true).put("index.cdc.snapshot.mode", "initial"), index);
+        awaitCheckpoint(index, "backfill=0-1");
+        String witness = newName();
+        String primaryNode = nodeOf(primary(index));
+        create(witness, captured(index, 0).put("index.routing.allocation.require._name", primaryNode));
+
+        // The primary no longer has a, but a failover could still bring it back.
+        ActionListener<Void> release = holdRequests(primaryNode, "indices:data/write/bulk[s][r]");
+        var pending = client(primaryNode).prepareDelete(index, "a").execute();
+        assertBusy(() -> assertEquals(2, primary(index).getLocalCheckpoint()));
+        set(index, "index.cdc.paused", false);
+        write(witness, "witness");
+        awaitCheckpoint(witness, "next=1");
+        assertRecords(index, "1 witness");
+
+        release.onResponse(null);
+        pending.actionGet();
+        assertRecords(index, "1 witness", "1 b", "0 a");
+    }
+
     public void testAnEnabledShardWithNoLeaseStartsAtItsOldestHistoryWithAWarning() throws Exception {
         String index = newName();
         kafka.createTopic(index, 1);
@@ -308,14 +364,14 @@ public class LifeCycleIT extends CaptureTestCase {
         indicesAdmin().prepareClose(index).get();
         set(index, "index.cdc.enabled", true);
         awaitLog(
-                "ShardCapture",
+                "Course",
                 Level.WARN,
                 "*no checkpoint*oldest retained change*",
                 () -> indicesAdmin().prepareOpen(index).get());
         assertRecords(index, "1 a", "1 b");
     }
 
-    public void testAGapStopsTheFeedUntilTheUserGivesUpTheBacklog() throws Exception {
+    public void testAGapStopsTheFeedUntilTheUserSkipsIt() throws Exception {
         String index = newName();
         create(index, captured(index, 0));
         write(index, "a");
@@ -326,26 +382,21 @@ public class LifeCycleIT extends CaptureTestCase {
         shard.renewRetentionLease(
                 LEASE, 2, shard.getRetentionLeases().get(LEASE).source());
         mergeAwayHistory(index);
-        awaitLog(
-                "ProblemLog",
-                Level.ERROR,
-                "*_seq_no [0] is no longer in the shard's history*index.cdc.enabled*",
-                () -> {
-                    indicesAdmin().prepareClose(index).get();
-                    kafka.createTopic(index, 1);
-                    indicesAdmin().prepareOpen(index).get();
-                });
+        awaitLog("ProblemLog", Level.ERROR, "*gap at _seq_no [0]*no longer in the shard's history*_cdc/skip*", () -> {
+            indicesAdmin().prepareClose(index).get();
+            kafka.createTopic(index, 1);
+            indicesAdmin().prepareOpen(index).get();
+        });
         write(index, "b");
         assertEquals(List.of(), awaitRecords(index, 0));
 
         awaitLog(
-                "ShardCapture",
+                "Backlog",
                 Level.WARN,
-                "*discards the changes from _seq_no [0] to [2]*",
-                () -> set(index, "index.cdc.enabled", false));
-        set(index, "index.cdc.enabled", true);
+                "*discards the changes from _seq_no [0] to [1]*",
+                () -> set(index, "index.cdc.skip.request", "1"));
         write(index, "c");
-        assertRecords(index, "1 c");
+        assertRecords(index, "1 b", "1 c");
     }
 
     public void testACheckpointOfALaterFormatIsLeftAlone() throws Exception {

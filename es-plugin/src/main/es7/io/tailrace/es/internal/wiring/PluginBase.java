@@ -1,0 +1,77 @@
+package io.tailrace.es.internal.wiring;
+
+import io.tailrace.es.internal.rest.Endpoints;
+import io.tailrace.es.internal.stats.StatsCollector;
+import io.tailrace.es.internal.stats.StatsRequest;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import org.elasticsearch.action.ActionRequest;
+import org.elasticsearch.action.ActionResponse;
+import org.elasticsearch.client.Client;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.node.DiscoveryNodes;
+import org.elasticsearch.cluster.service.ClusterService;
+import org.elasticsearch.common.io.stream.NamedWriteableRegistry;
+import org.elasticsearch.common.settings.ClusterSettings;
+import org.elasticsearch.common.settings.IndexScopedSettings;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.common.settings.SettingsFilter;
+import org.elasticsearch.env.Environment;
+import org.elasticsearch.env.NodeEnvironment;
+import org.elasticsearch.plugins.ActionPlugin;
+import org.elasticsearch.plugins.Plugin;
+import org.elasticsearch.repositories.RepositoriesService;
+import org.elasticsearch.rest.RestController;
+import org.elasticsearch.rest.RestHandler;
+import org.elasticsearch.script.ScriptService;
+import org.elasticsearch.threadpool.ThreadPool;
+import org.elasticsearch.watcher.ResourceWatcherService;
+import org.elasticsearch.xcontent.NamedXContentRegistry;
+
+/** The hooks of a plugin whose signatures change from one major to the next. */
+public abstract class PluginBase extends Plugin implements ActionPlugin {
+    /** Starts capture on this node, and returns what the transport actions need. */
+    protected abstract StatsCollector start(
+            Settings settings,
+            Path configFolder,
+            ClusterService cluster,
+            ThreadPool threadPool,
+            IndexNameExpressionResolver resolver);
+
+    @Override
+    public Collection<Object> createComponents(
+            Client client,
+            ClusterService cluster,
+            ThreadPool threadPool,
+            ResourceWatcherService watcher,
+            ScriptService scripts,
+            NamedXContentRegistry xContent,
+            Environment environment,
+            NodeEnvironment nodeEnvironment,
+            NamedWriteableRegistry registry,
+            IndexNameExpressionResolver resolver,
+            Supplier<RepositoriesService> repositories) {
+        return List.of(start(environment.settings(), environment.configFile(), cluster, threadPool, resolver));
+    }
+
+    @Override
+    public List<RestHandler> getRestHandlers(
+            Settings settings,
+            RestController controller,
+            ClusterSettings clusterSettings,
+            IndexScopedSettings indexSettings,
+            SettingsFilter filter,
+            IndexNameExpressionResolver resolver,
+            Supplier<DiscoveryNodes> nodes) {
+        return Endpoints.all();
+    }
+
+    @Override
+    public List<ActionHandler<? extends ActionRequest, ? extends ActionResponse>> getActions() {
+        return List.of(
+                new ActionHandler<>(StatsRequest.OF_CLUSTER, StatsAction.OfCluster.class),
+                new ActionHandler<>(StatsRequest.OF_INDICES, StatsAction.OfIndices.class));
+    }
+}

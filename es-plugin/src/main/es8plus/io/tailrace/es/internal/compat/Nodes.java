@@ -1,0 +1,40 @@
+package io.tailrace.es.internal.compat;
+
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.apache.lucene.util.BytesRef;
+import org.elasticsearch.action.ActionResponse;
+import org.elasticsearch.action.ActionType;
+import org.elasticsearch.common.io.stream.Writeable;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.common.util.concurrent.EsExecutors;
+import org.elasticsearch.threadpool.ExecutorBuilder;
+import org.elasticsearch.threadpool.FixedExecutorBuilder;
+import org.elasticsearch.xcontent.XContentParser;
+import org.elasticsearch.xcontent.XContentParserConfiguration;
+import org.elasticsearch.xcontent.XContentType;
+
+/** A node's threads, parsers, actions and permissions. */
+public final class Nodes {
+    private Nodes() {}
+
+    /** A pool of threads whose queue has no limit. */
+    public static ExecutorBuilder<?> fixedPool(Settings settings, String name, int threads) {
+        return new FixedExecutorBuilder(
+                settings, name, threads, -1, "thread_pool." + name, EsExecutors.TaskTrackingConfig.DO_NOT_TRACK);
+    }
+
+    public static XContentParser parser(XContentType type, BytesRef source) throws IOException {
+        return type.xContent()
+                .createParser(XContentParserConfiguration.EMPTY, source.bytes, source.offset, source.length);
+    }
+
+    public static <R extends ActionResponse> ActionType<R> actionType(String name, Writeable.Reader<R> reader) {
+        return new ActionType<>(name);
+    }
+
+    /** Entitlements follow the code, so there is nothing to ask for. */
+    public static <T> T privileged(Supplier<T> action) {
+        return action.get();
+    }
+}

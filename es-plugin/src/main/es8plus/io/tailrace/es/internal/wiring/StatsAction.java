@@ -1,0 +1,60 @@
+package io.tailrace.es.internal.wiring;
+
+import io.tailrace.es.internal.stats.StatsCollector;
+import io.tailrace.es.internal.stats.StatsRequest;
+import io.tailrace.es.internal.stats.StatsResponse;
+import java.util.concurrent.Executor;
+import org.elasticsearch.action.ActionListener;
+import org.elasticsearch.action.ActionListenerResponseHandler;
+import org.elasticsearch.action.support.ActionFilters;
+import org.elasticsearch.action.support.HandledTransportAction;
+import org.elasticsearch.injection.guice.Inject;
+import org.elasticsearch.tasks.Task;
+import org.elasticsearch.threadpool.ThreadPool;
+import org.elasticsearch.transport.TransportService;
+
+/** Gathers statistics. There are two actions because their names decide which privilege they need. */
+public abstract class StatsAction extends HandledTransportAction<StatsRequest, StatsResponse> {
+    private final StatsCollector collector;
+
+    StatsAction(String name, TransportService transport, ActionFilters filters, StatsCollector collector) {
+        super(name, transport, filters, StatsRequest::new, pool(transport));
+        this.collector = collector;
+    }
+
+    private static Executor pool(TransportService transport) {
+        return transport.getThreadPool().executor(ThreadPool.Names.MANAGEMENT);
+    }
+
+    @Override
+    protected void doExecute(Task task, StatsRequest request, ActionListener<StatsResponse> listener) {
+        collector.collect(request, listener);
+    }
+
+    /** For every index. It also connects the nodes' collectors to each other. */
+    public static final class OfCluster extends StatsAction {
+        @Inject
+        public OfCluster(TransportService transport, ActionFilters filters, StatsCollector collector) {
+            super(StatsRequest.OF_CLUSTER.name(), transport, filters, collector);
+            transport.registerRequestHandler(
+                    StatsRequest.OF_NODE,
+                    pool(transport),
+                    StatsRequest::new,
+                    (request, channel, task) -> channel.sendResponse(collector.local()));
+            collector.connect((node, listener) -> transport.sendRequest(
+                    node,
+                    StatsRequest.OF_NODE,
+                    new StatsRequest(),
+                    StatsCollector.NODE_REQUEST,
+                    new ActionListenerResponseHandler<>(listener, StatsResponse::new, pool(transport))));
+        }
+    }
+
+    /** For the indices that the request names. */
+    public static final class OfIndices extends StatsAction {
+        @Inject
+        public OfIndices(TransportService transport, ActionFilters filters, StatsCollector collector) {
+            super(StatsRequest.OF_INDICES.name(), transport, filters, collector);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package io.tailrace.es.internal.wiring;
+
+import io.tailrace.es.internal.rest.Endpoints;
+import io.tailrace.es.internal.stats.StatsCollector;
+import io.tailrace.es.internal.stats.StatsRequest;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.node.DiscoveryNodes;
+import org.elasticsearch.cluster.service.ClusterService;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.features.NodeFeature;
+import org.elasticsearch.plugins.ActionPlugin;
+import org.elasticsearch.plugins.Plugin;
+import org.elasticsearch.rest.RestHandler;
+import org.elasticsearch.threadpool.ThreadPool;
+
+/** The hooks of a plugin whose signatures change from one major to the next. */
+public abstract class PluginBase extends Plugin implements ActionPlugin {
+    /** Starts capture on this node, and returns what the transport actions need. */
+    protected abstract StatsCollector start(
+            Settings settings,
+            Path configFolder,
+            ClusterService cluster,
+            ThreadPool threadPool,
+            IndexNameExpressionResolver resolver);
+
+    @Override
+    public Collection<Object> createComponents(PluginServices services) {
+        return List.of(start(
+                services.environment().settings(),
+                services.environment().configDir(),
+                services.clusterService(),
+                services.threadPool(),
+                services.indexNameExpressionResolver()));
+    }
+
+    @Override
+    public List<RestHandler> getRestHandlers(
+            RestHandlersServices services, Supplier<DiscoveryNodes> nodes, Predicate<NodeFeature> features) {
+        return Endpoints.all();
+    }
+
+    @Override
+    public List<ActionHandler> getActions() {
+        return List.of(
+                new ActionHandler(StatsRequest.OF_CLUSTER, StatsAction.OfCluster.class),
+                new ActionHandler(StatsRequest.OF_INDICES, StatsAction.OfIndices.class));
+    }
+}

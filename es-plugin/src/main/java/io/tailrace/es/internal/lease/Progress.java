@@ -1,0 +1,40 @@
+package io.tailrace.es.internal.lease;
+
+/**
+ * How far a shard's feed has come: what a shipper starts from, and what it reports.
+ *
+ * @param retainedSeqNo the lease's own sequence number, from which history is kept
+ * @param nextSeqNo the first operation that Kafka has not acknowledged
+ * @param gap why the feed cannot get past that operation, if it cannot
+ * @param backfillSeqNo a backfill has yet to publish the live documents whose {@code _seq_no} is from here
+ * @param backfillLastSeqNo up to here
+ */
+public record Progress(long retainedSeqNo, long nextSeqNo, Gap gap, long backfillSeqNo, long backfillLastSeqNo) {
+
+    /** What stops a feed until a person decides. */
+    public enum Gap {
+        NONE,
+        /** The operation is no longer in the history. */
+        GONE,
+        /** Its source does not parse. */
+        UNREADABLE,
+        /** The backlog outgrew its limit, and the lease has let it go. */
+        LIMIT
+    }
+
+    public static Progress startingAt(long seqNo) {
+        return new Progress(seqNo, seqNo, Gap.NONE, 0, -1);
+    }
+
+    public boolean isBackfilling() {
+        return backfillSeqNo <= backfillLastSeqNo;
+    }
+
+    public Progress withBackfill(long fromSeqNo, long lastSeqNo) {
+        return new Progress(retainedSeqNo, nextSeqNo, gap, fromSeqNo, lastSeqNo);
+    }
+
+    public Progress withStream(long retained, long next, Gap newGap) {
+        return new Progress(retained, next, newGap, backfillSeqNo, backfillLastSeqNo);
+    }
+}

@@ -1,0 +1,98 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.Received;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class BackfillIT extends SharedServers {
+    @Test
+    void existingDocumentsAndLiveWritesAddUpToTheIndexWithNoStepBack() {
+        setCluster("buffer.memory", "512kb", "max.request.size", "64kb");
+        TestIndex index = capturedIndex(
+                3,
+                "number_of_shards",
+                2,
+                "cdc.enabled",
+                false,
+                "cdc.snapshot.mode",
+                "initial",
+                "cdc.snapshot.max.rate",
+                3000);
+        Ledger ledger = new Ledger(index);
+        ledger.overwrite(20_000);
+        ledger.underLoad(20_000, () -> {
+            index.set("cdc.enabled", true);
+            index.eventually(
+                    "the backfill is under way",
+                    () -> index.stats().path("backfill_percent").asInt() > 0);
+            index.awaitState("streaming");
+        });
+        assertThat(ledger.assertReplayEqualsIndex())
+                .map(Received::key)
+                .hasSizeBetween(1000, 20_000)
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aRequestPublishesTheLiveRootDocumentsAgain() {
+        TestIndex index =
+                capturedIndex(1, "cdc.enabled", false, "cdc.exclude.columns", "secret", "refresh_interval", -1);
+        rest.put(index.path("/_mapping"), "{\"properties\":{\"parts\":{\"type\":\"nested\"}}}");
+        assertThat(rest.send("POST", index.path("/_cdc/snapshot"), "").body()).contains("[index.cdc.enabled]");
+        assertThat(rest.send("POST", "/missing/_cdc/snapshot", "").status()).isEqualTo(404);
+        index.put("nested", "{\"parts\":[{\"n\":1},{\"n\":2}],\"secret\":1}");
+        index.put("deleted", "{}");
+        rest.delete(index.path("/_doc/deleted"));
+        index.set("cdc.enabled", true);
+        index.put("new", "{}");
+        assertThat(index.awaitRecords(1)).map(Received::key).containsExactly("new");
+
+        for (int request = 1; request <= 2; request++) {
+            rest.post(index.path("/_cdc/snapshot"), "");
+            index.awaitRecords(1 + 2 * request);
+            List<Received> records = index.delivered();
+            assertThat(records.subList(2 * request - 1, records.size()))
+                    .allMatch(record -> record.headers().containsKey("cdc.snapshot"))
+                    .map(record -> record.key() + record.json().get("content"))
+                    .containsExactlyInAnyOrder("nested{\"parts\":[{\"n\":1},{\"n\":2}]}", "new{}");
+        }
+    }
+
+    @Test
+    void aThrottledBackfillShowsItsProgressAndLetsChangesPass() {
+        TestIndex index =
+                capturedIndex(1, "cdc.enabled", false, "cdc.snapshot.mode", "initial", "cdc.snapshot.max.rate", 10);
+        Ledger ledger = new Ledger(index);
+        ledger.overwrite(3000);
+        index.set("cdc.enabled", true);
+        index.eventually(
+                "the backfill is under way",
+                () -> index.stats().path("backfill_percent").asInt() > 0);
+        ledger.overwrite(1);
+        index.eventually(
+                "the change is delivered", () -> index.stats().get("checkpoint").asInt() == 3000);
+        assertThat(index.stats().get("state").asText()).isEqualTo("backfilling");
+
+        index.set("cdc.snapshot.max.rate", 0);
+        assertThat(ledger.assertReplayEqualsIndex()).hasSize(3000);
+    }
+
+    @Test
+    void anIndexWithoutSourceSaysSoAndItsChangesGoOn() {
+        String name = newName();
+        kafka.createTopic(name, 1);
+        rest.put("/" + name, "{\"mappings\":{\"_source\":{\"enabled\":false}}}");
+        TestIndex index = new TestIndex(rest, kafka, name);
+        index.put("old", "{}");
+        index.set("cdc.enabled", true, "cdc.topic", name, "cdc.snapshot.mode", "initial");
+        assertThat(awaitLogLine("does not store [_source]")).contains("_cdc/skip cancels it");
+        index.put("new", "{}");
+        index.awaitRecords(1);
+
+        rest.post(index.path("/_cdc/skip"), "");
+        index.awaitState("streaming");
+        assertThat(index.delivered()).map(Received::key).containsExactly("new");
+    }
+}

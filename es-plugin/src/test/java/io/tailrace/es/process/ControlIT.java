@@ -1,0 +1,137 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tailrace.testkit.Received;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Seeing a feed, pausing it, and bounding what it holds on disk. */
+class ControlIT extends SharedServers {
+    @Test
+    void aPausedFeedKeepsItsHistoryAndEveryEndpointShowsItsLag() {
+        TestIndex index = capturedIndex(1, "soft_deletes.retention_lease.period", "8s");
+        capturedIndex(1, "cdc.enabled", false);
+        Ledger ledger = new Ledger(index);
+        ledger.overwrite(10);
+        long bytes = index.delivered().stream()
+                .mapToLong(record -> record.key().length() + record.value().length())
+                .sum();
+        index.set("cdc.paused", true);
+        ledger.overwrite(100);
+        ledger.overwrite(100);
+        index.mergeAwayHistory();
+        index.eventually("time passes", () -> index.stats().get("lag_millis").asLong() >= 1000);
+
+        JsonNode all = rest.get("/_cdc/stats").get("shards");
+        assertThat(all).hasSize(1);
+        JsonNode stats = all.get(0);
+        assertThat(List.of(
+                        "index",
+                        "shard",
+                        "node",
+                        "state",
+                        "topic",
+                        "checkpoint",
+                        "max_seq_no",
+                        "lag_operations",
+                        "retained_operations",
+                        "records_sent",
+                        "bytes_sent",
+                        "last_error"))
+                .map(name -> stats.get(name).asText())
+                .containsExactly(
+                        index.name(),
+                        "0",
+                        "single",
+                        "paused",
+                        index.name(),
+                        "9",
+                        "209",
+                        "200",
+                        "200",
+                        "10",
+                        Long.toString(bytes),
+                        "null");
+        assertThat(stats.get("retained_bytes").asLong()).isPositive();
+        assertThat(stats.get("buffer_bytes").asLong()).isGreaterThan(200 * 60);
+        assertThat(rest.send("GET", "/_cat/cdc?v&h=index,state,lag_operations", "")
+                        .body()
+                        .replaceAll(" +", " "))
+                .isEqualTo("index state lag_operations\n" + index.name() + " paused 200\n");
+        assertThat(rest.get("/_cat/cdc/" + index.name() + "?format=json")
+                        .at("/0/checkpoint")
+                        .asInt())
+                .isEqualTo(9);
+        String labels = "{index=\"" + index.name() + "\",shard=\"0\"";
+        assertThat(rest.send("GET", "/_cdc/metrics", "").body().lines())
+                .contains(
+                        "tailrace_es_state" + labels + ",node=\"single\",state=\"paused\"} 1",
+                        "tailrace_es_lag_operations" + labels + "} 200",
+                        "# TYPE tailrace_es_records_sent_total counter",
+                        "tailrace_es_records_sent_total" + labels + "} 10")
+                .anyMatch(line -> line.matches("tailrace_es_lag_seconds\\{.*} [1-9]\\d*\\.\\d{3}"));
+        assertThat(index.readAll()).hasSize(10);
+
+        index.set("cdc.paused", false);
+        ledger.assertDelivered();
+        assertThat(index.stats().get("lag_millis").asLong()).isZero();
+    }
+
+    @Test
+    void aShardThatIsHeldUpClosedOrUnassignedSaysSo() {
+        TestIndex waiting = TestIndex.captured(rest, kafka, newName());
+        waiting.put("1", "{}");
+        waiting.awaitState("waiting");
+        kafka.createTopic(waiting.name(), 1);
+        waiting.awaitState("streaming");
+        assertThat(waiting.stats().get("last_error").asText()).contains("does not exist; create it");
+
+        rest.post(waiting.path("/_close?wait_for_active_shards=0"), "");
+        waiting.awaitState("closed");
+        rest.put("/nowhere?wait_for_active_shards=0", """
+                {"settings":{"index.cdc.enabled":true,"index.cdc.topic":"t","index.routing.allocation.require._name":"none"}}""");
+        new TestIndex(rest, kafka, "nowhere").awaitState("unassigned");
+    }
+
+    @Test
+    void aBacklogPastItsLimitIsLetGoAndTheFeedStaysStoppedUntilABackfillOrASkip() {
+        List<TestIndex> indices = List.of(bounded(), bounded());
+        List<Ledger> ledgers = indices.stream().map(Ledger::new).toList();
+        for (int round = 0; round < 3; round++) {
+            ledgers.forEach(ledger -> ledger.overwrite(500));
+        }
+        for (TestIndex index : indices) {
+            rest.post(index.path("/_refresh"), "");
+            assertThat(awaitLogLine("the backlog of [" + index.name() + "][0] holds"))
+                    .contains("[WARN ]", "history.max.size");
+            index.set("cdc.history.max.size", "2kb");
+            index.awaitState("gap");
+            index.set("cdc.paused", false, "cdc.history.max.size", 0);
+            index.mergeAwayHistory();
+            assertThat(index.historySize()).isZero();
+            assertThat(awaitLogLine("the feed of [" + index.name() + "][0] has stopped"))
+                    .contains("gap at _seq_no [0]", "_cdc/snapshot");
+            rest.post(index.path("/_close?wait_for_active_shards=1"), "");
+            rest.post(index.path("/_open"), "");
+            index.awaitState("gap");
+            assertThat(index.readAll()).isEmpty();
+        }
+
+        rest.post(indices.get(0).path("/_cdc/snapshot"), "");
+        assertThat(ledgers.get(0).assertReplayEqualsIndex()).hasSize(500);
+
+        TestIndex skipped = indices.get(1);
+        rest.post(skipped.path("/_cdc/skip"), "");
+        skipped.awaitState("streaming");
+        skipped.put("later", "{}");
+        assertThat(skipped.delivered()).map(Received::key).containsExactly("later");
+        assertThat(logLines("discards the changes from _seq_no [0] to [1499]")).hasSize(2);
+    }
+
+    private static TestIndex bounded() {
+        return capturedIndex(
+                1, "cdc.paused", true, "cdc.history.warn.size", "1kb", "soft_deletes.retention_lease.period", "8s");
+    }
+}

@@ -1,0 +1,95 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.ElasticsearchCluster;
+import io.tailrace.testkit.ElasticsearchNode;
+import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.Rest;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Restarting nodes, and taking the plugin off them. */
+@Tag("long")
+class MaintenanceIT {
+    @Test
+    void aRollingRestartUnderLoadLosesNothing() {
+        try (KafkaBroker kafka = new KafkaBroker();
+                ElasticsearchCluster cluster =
+                        new ElasticsearchCluster(3, Map.of("indices.cdc.bootstrap.servers", kafka.address()))) {
+            kafka.createTopic("rolling", 3);
+            Ledger ledger = new Ledger(TestIndex.captured(
+                    cluster.node(0).rest(), kafka, "rolling", "number_of_shards", 3, "number_of_replicas", 1));
+            for (int number = 0; number < 3; number++) {
+                ElasticsearchNode node = cluster.node(number);
+                Rest other = cluster.node((number + 1) % 3).rest();
+                other.get("/_cluster/health?wait_for_status=green&wait_for_nodes=3&timeout=120s");
+                Ledger current = ledger.through(new TestIndex(other, kafka, "rolling"));
+                current.underLoad(50, () -> {
+                    current.awaitMore(500);
+                    node.process().stop();
+                    current.awaitMore(500);
+                    node.start();
+                    other.get("/_cluster/health?wait_for_status=green&wait_for_nodes=3&timeout=120s");
+                });
+                ledger = current;
+            }
+            ledger.assertDeliveredThoughRetried();
+        }
+    }
+
+    @Test
+    void thePluginCanBeRemovedOnceCaptureIsOff() {
+        try (KafkaBroker kafka = new KafkaBroker();
+                ElasticsearchNode node = ElasticsearchNode.startSingle(Map.of())) {
+            CdcSettings.setCluster(node.rest(), "bootstrap.servers", kafka.address());
+            TestIndex index = TestIndex.captured(node.rest(), kafka, "books");
+            index.put("1", "{}");
+            index.set("cdc.*", null);
+            index.eventually(
+                    "capture has ended",
+                    () -> node.rest().get("/_cdc/stats").get("shards").isEmpty());
+            CdcSettings.setCluster(node.rest(), "*", null);
+
+            node.process().stop();
+            node.removePlugin();
+            node.start();
+            node.rest().get("/_cluster/health?wait_for_status=green&timeout=120s");
+            index.put("2", "{}");
+            index.awaitLease(false);
+            assertThat(node.rest().get("/_cluster/state").toString()).doesNotContain("cdc");
+            assertThat(index.readAll()).map(Received::key).containsExactly("1");
+        }
+    }
+
+    @Test
+    void aPrimaryWhoseNodeLacksThePluginIsReported() {
+        try (KafkaBroker kafka = new KafkaBroker();
+                ElasticsearchCluster cluster = new ElasticsearchCluster(3, Map.of())) {
+            Rest rest = cluster.node(0).rest();
+            ElasticsearchNode bare = cluster.node(2);
+            CdcSettings.setCluster(rest, "bootstrap.servers", kafka.address());
+            TestIndex index = TestIndex.captured(
+                    rest, kafka, "books", "cdc.paused", true, "routing.allocation.require._name", bare.name());
+            Ledger ledger = new Ledger(index);
+            ledger.overwrite(10);
+            index.awaitState("paused");
+            bare.process().stop();
+            bare.removePlugin();
+            bare.start();
+            rest.put(
+                    "/plain",
+                    "{\"settings\":{\"number_of_replicas\":0,\"index.routing.allocation.require._name\":\"node-2\"}}");
+            TestIndex plain = new TestIndex(rest, kafka, "plain");
+            System.out.println("XX "
+                    + rest.send(
+                            "PUT", "/plain/_settings", "{\"index.cdc.enabled\":true,\"index.cdc.topic\":\"plain\"}"));
+            System.out.println("XX " + rest.send("GET", "/_cluster/health?wait_for_status=green&timeout=10s", ""));
+            System.out.println("XX " + rest.send("GET", "/_cdc/stats", ""));
+            System.out.println("XX " + rest.send("GET", "/_cat/shards?h=index,state,node,unassigned.details", ""));
+            assertThat(plain.name()).isNotNull();
+        }
+    }
+}

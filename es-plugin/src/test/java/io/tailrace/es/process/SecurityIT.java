@@ -1,0 +1,207 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.ChildProcess;
+import io.tailrace.testkit.Distribution;
+import io.tailrace.testkit.ElasticsearchNode;
+import io.tailrace.testkit.Folders;
+import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.Ports;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.Rest;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** A node with X-Pack security on, and a broker that demands TLS, a client certificate or a password. */
+class SecurityIT {
+    private static final String LOGIN = "log-me-in";
+    private static final String STORE_PASSWORD = "hush-store";
+    private static final String PLAIN_PASSWORD = "hush-plain";
+    private static final String SCRAM_PASSWORD = "hush \"scram\" \\n; x=\"y";
+    private static final String TLS = "127.0.0.1:" + Ports.free();
+    private static final String MUTUAL = "127.0.0.1:" + Ports.free();
+    private static final String SASL = "127.0.0.1:" + Ports.free();
+
+    private static KafkaBroker kafka;
+    private static ElasticsearchNode node;
+    private static Rest rest;
+
+    @BeforeAll
+    static void start() {
+        Path keys = Folders.create("keys");
+        for (String name : List.of("broker", "client")) {
+            keytool(keys, name, "-genkeypair", "-keyalg", "EC", "-dname", "CN=" + name, "-ext", "SAN=ip:127.0.0.1");
+            keytool(keys, name, "-exportcert", "-rfc", "-file", name + ".pem");
+        }
+        String modules = "org.apache.kafka.common.security.";
+        Map<String, String> broker = new HashMap<>();
+        broker.put("listeners", "TLS://" + TLS + ",MUTUAL://" + MUTUAL + ",SASL://" + SASL);
+        broker.put(
+                "listener.security.protocol.map",
+                "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,TLS:SSL,MUTUAL:SSL,SASL:SASL_SSL");
+        broker.put("ssl.keystore.location", keys.resolve("broker.p12").toString());
+        broker.put("ssl.keystore.password", STORE_PASSWORD);
+        broker.put("ssl.truststore.location", keys.resolve("client.pem").toString());
+        broker.put("ssl.truststore.type", "PEM");
+        broker.put("listener.name.mutual.ssl.client.auth", "required");
+        broker.put("sasl.enabled.mechanisms", "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512");
+        broker.put(
+                "listener.name.sasl.plain.sasl.jaas.config",
+                modules + "plain.PlainLoginModule required user_cdc=\"" + PLAIN_PASSWORD + "\";");
+        broker.put("listener.name.sasl.scram-sha-256.sasl.jaas.config", modules + "scram.ScramLoginModule required;");
+        broker.put("listener.name.sasl.scram-sha-512.sasl.jaas.config", modules + "scram.ScramLoginModule required;");
+        kafka = new KafkaBroker(broker);
+        for (ScramMechanism mechanism : List.of(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)) {
+            var user =
+                    new UserScramCredentialUpsertion("cdc", new ScramCredentialInfo(mechanism, 4096), SCRAM_PASSWORD);
+            kafka.admin(admin -> admin.alterUserScramCredentials(List.of(user)).all());
+        }
+
+        node = ElasticsearchNode.single(
+                Distribution.underTest(),
+                Map.of(
+                        "xpack.security.enabled", "true",
+                        // The trial has document-level security, which must not get in a backfill's way.
+                        "xpack.license.self_generated.type", "trial",
+                        "logger.org.apache.kafka", "debug",
+                        "indices.cdc.ssl.truststore.location", "kafka/broker.pem",
+                        "indices.cdc.ssl.truststore.type", "pem"));
+        node.add(keys, "config/kafka");
+        node.setSecret("bootstrap.password", LOGIN);
+        node.setSecret("indices.cdc.ssl.keystore.password", STORE_PASSWORD);
+        node.setSecret("indices.cdc.sasl.username", "cdc");
+        node.setSecret("indices.cdc.sasl.password", PLAIN_PASSWORD);
+        node.addUser("writer", LOGIN, "{indices: [{names: [mine], privileges: [read, write]}]}");
+        node.addUser("operator", LOGIN, "{cluster: [monitor]}");
+        node.addUser("watcher", LOGIN, "{indices: [{names: [mine], privileges: [monitor]}]}");
+        node.addUser("manager", LOGIN, "{indices: [{names: [mine], privileges: [manage]}]}");
+        node.logInAs("elastic", LOGIN);
+        node.start();
+        rest = node.rest();
+    }
+
+    private static void keytool(Path folder, String name, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
+        command.addAll(List.of(arguments));
+        command.addAll(List.of("-alias", name, "-keystore", name + ".p12", "-storepass", STORE_PASSWORD));
+        ChildProcess.run(new ProcessBuilder(command).directory(folder.toFile()));
+    }
+
+    @AfterEach
+    void noSecretIsInAnyAnswerOrTheLog() {
+        for (String path : List.of(
+                "/_cluster/settings?include_defaults", "/_nodes", "/_cluster/state", "/_cdc/stats", "/_cdc/metrics")) {
+            assertThat(rest.send("GET", path, "").body().contains("hush"))
+                    .as(path)
+                    .isFalse();
+        }
+        assertThat(node.process().log().lines()).noneMatch(line -> line.contains("hush"));
+        CdcSettings.setCluster(rest, "*", null);
+    }
+
+    @AfterAll
+    static void stop() {
+        node.close();
+        kafka.close();
+    }
+
+    @Test
+    void tlsWorksAndAClientCertificateIsSentWhereItIsDemanded() {
+        TestIndex index = TestIndex.captured(rest, kafka, "tls");
+        CdcSettings.setCluster(rest, "bootstrap.servers", TLS, "security.protocol", "ssl");
+        index.put("1", "{}");
+        index.awaitRecords(1);
+
+        CdcSettings.setCluster(rest, "bootstrap.servers", MUTUAL);
+        index.put("2", "{}");
+        index.awaitState("waiting");
+        CdcSettings.setCluster(rest, "ssl.keystore.location", "kafka/client.p12", "ssl.keystore.type", "PKCS12");
+        assertThat(index.delivered()).map(Received::key).containsExactly("1", "2");
+    }
+
+    @Test
+    void aBrokerThatIsNotTrustedGetsNothing() {
+        TestIndex index = TestIndex.captured(rest, kafka, "untrusted");
+        CdcSettings.setCluster(
+                rest,
+                "bootstrap.servers",
+                TLS,
+                "security.protocol",
+                "SSL",
+                "ssl.truststore.location",
+                "kafka/client.pem");
+        index.put("1", "{}");
+        index.eventually(
+                "it says why", () -> index.stats().get("last_error").asText().contains("authentication with Kafka"));
+        assertThat(index.readAll()).isEmpty();
+        rest.delete(index.path(""));
+    }
+
+    @Test
+    void saslWorksAndANewPasswordNeedsNoRestart() {
+        TestIndex index = TestIndex.captured(rest, kafka, "sasl");
+        CdcSettings.setCluster(rest, "bootstrap.servers", SASL, "security.protocol", "SASL_SSL");
+        index.put("plain", "{}");
+        index.awaitRecords(1);
+
+        CdcSettings.setCluster(rest, "sasl.mechanism", "SCRAM-SHA-256");
+        index.put("256", "{}");
+        index.eventually(
+                "it says why", () -> index.stats().get("last_error").asText().contains("authentication with Kafka"));
+        node.setSecret("indices.cdc.sasl.password", SCRAM_PASSWORD);
+        assertThat(rest.post("/_nodes/reload_secure_settings", "").findValues("reload_exception"))
+                .isEmpty();
+        index.awaitRecords(2);
+
+        CdcSettings.setCluster(rest, "sasl.mechanism", "SCRAM-SHA-512");
+        index.put("512", "{}");
+        assertThat(index.delivered()).map(Received::key).containsExactly("plain", "256", "512");
+        String inTheOpen = "{\"persistent\":{\"indices.cdc.sasl.password\":\"x\"}}";
+        assertThat(rest.send("PUT", "/_cluster/settings", inTheOpen).status()).isEqualTo(400);
+    }
+
+    @Test
+    void theEndpointsNeedTheirPrivileges() {
+        CdcSettings.setCluster(rest, "bootstrap.servers", kafka.address());
+        TestIndex index = TestIndex.captured(rest, kafka, "mine");
+        TestIndex.captured(rest, kafka, "theirs");
+        Rest writer = rest.as("writer", LOGIN);
+        Rest operator = rest.as("operator", LOGIN);
+        Rest watcher = rest.as("watcher", LOGIN);
+        Rest manager = rest.as("manager", LOGIN);
+        writer.put("/mine/_doc/1", "{}");
+        index.awaitRecords(1);
+
+        Map<String, List<Integer>> statuses = Map.of(
+                "GET /_cdc/stats", List.of(403, 200, 403, 403),
+                "GET /_cdc/metrics", List.of(403, 200, 403, 403),
+                "GET /_cat/cdc", List.of(403, 200, 403, 403),
+                "GET /mine/_cdc/stats", List.of(403, 403, 200, 200),
+                "GET /theirs/_cdc/stats", List.of(403, 403, 403, 403),
+                "POST /mine/_cdc/snapshot", List.of(403, 403, 403, 200),
+                "POST /mine/_cdc/skip", List.of(403, 403, 403, 200),
+                "POST /theirs/_cdc/snapshot", List.of(403, 403, 403, 403));
+        statuses.forEach((request, expected) -> {
+            String[] parts = request.split(" ", 2);
+            assertThat(List.of(writer, operator, watcher, manager))
+                    .as(request)
+                    .map(user -> user.send(parts[0], parts[1], "").status())
+                    .isEqualTo(expected);
+        });
+        assertThat(watcher.get("/*/_cdc/stats").findValuesAsText("index")).containsExactly("mine");
+        assertThat(watcher.get("/th*/_cdc/stats").get("shards")).isEmpty();
+        assertThat(index.awaitRecords(2).get(1).headers()).containsKey("cdc.snapshot");
+    }
+}
