@@ -13,8 +13,8 @@
   <modules>
     <module>cdc-core</module>
     <module>testkit</module>
-    <module>es-plugin</module>
     <module>pg-capture</module>
+    <module>es-plugin</module>
   </modules>
 
   <properties>
@@ -27,8 +27,8 @@
     <log4j.version>2.26.1</log4j.version>
 
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
-    <!-- JUnit tags that the default run leaves out; -Plong runs them too. -->
-    <excluded.tags>long</excluded.tags>
+    <!-- JUnit tags that the default run leaves out. Each has a profile of the same name. -->
+    <excluded.tags>long,containers</excluded.tags>
   </properties>
 
   <dependencyManagement>
@@ -229,7 +229,13 @@
     <profile>
       <id>long</id>
       <properties>
-        <excluded.tags>none</excluded.tags>
+        <excluded.tags>containers</excluded.tags>
+      </properties>
+    </profile>
+    <profile>
+      <id>containers</id>
+      <properties>
+        <excluded.tags>long</excluded.tags>
       </properties>
     </profile>
   </profiles>

@@ -7,20 +7,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.config.ConfigResource;
 
 /** One Kafka broker that is its own controller. It keeps its port and its data across restarts. */
-public final class KafkaBroker implements AutoCloseable {
+public final class KafkaBroker extends Kafka implements AutoCloseable {
     private final Path home = Folders.create("kafka");
     private final Path properties = home.resolve("server.properties");
-    private final String address = "127.0.0.1:" + Ports.free();
+
     private final Path libraries = MavenArtifacts.libraries(
             "org.apache.kafka:kafka_2.13:" + Project.version("kafka"),
             "org.apache.logging.log4j:log4j-slf4j-impl:" + Project.version("log4j"),
@@ -34,6 +27,7 @@ public final class KafkaBroker implements AutoCloseable {
 
     /** Starts a broker with these settings on top of the usual ones, and waits until it serves. Listeners are added to its own. */
     public KafkaBroker(Map<String, String> overrides) {
+        super("127.0.0.1:" + Ports.free());
         String controller = "127.0.0.1:" + Ports.free();
         Map<String, String> settings = new HashMap<>();
         settings.put("process.roles", "broker,controller");
@@ -55,7 +49,7 @@ public final class KafkaBroker implements AutoCloseable {
         settings.putAll(overrides);
         settings.put(
                 "listeners",
-                "PLAINTEXT://" + address + ",CONTROLLER://" + controller
+                "PLAINTEXT://" + address() + ",CONTROLLER://" + controller
                         + (overrides.containsKey("listeners") ? "," + overrides.get("listeners") : ""));
         Folders.write(
                 properties,
@@ -65,11 +59,6 @@ public final class KafkaBroker implements AutoCloseable {
         String clusterId = Uuid.randomUuid().toString();
         ChildProcess.run(java("kafka.tools.StorageTool", "format", "-t", clusterId, "-c", properties.toString()));
         process = launch();
-    }
-
-    /** The value for {@code bootstrap.servers}. */
-    public String address() {
-        return address;
     }
 
     /** The running process, to kill, stop or pause. */
@@ -98,44 +87,6 @@ public final class KafkaBroker implements AutoCloseable {
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dlog4j2.level=WARN", "-cp", libraries + "/*"));
         command.addAll(List.of(mainAndArguments));
         return command;
-    }
-
-    /** Makes one request with an admin client, and returns its result. */
-    public <T> T admin(Function<Admin, KafkaFuture<T>> request) {
-        try (Admin admin = Admin.create(Map.of(
-                "bootstrap.servers", address,
-                "request.timeout.ms", "10000",
-                "default.api.timeout.ms", "20000",
-                "reconnect.backoff.max.ms", "200"))) {
-            return request.apply(admin)
-                    .toCompletionStage()
-                    .toCompletableFuture()
-                    .join();
-        }
-    }
-
-    /** Creates a topic with the broker's default settings. */
-    public void createTopic(String topic, int partitions) {
-        createTopic(topic, partitions, Map.of());
-    }
-
-    /** Creates a topic with its own settings. */
-    public void createTopic(String topic, int partitions, Map<String, String> settings) {
-        admin(admin -> admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(settings)))
-                .all());
-    }
-
-    /** Changes one setting of a topic. */
-    public void configureTopic(String topic, String name, String value) {
-        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        AlterConfigOp change = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
-        admin(admin ->
-                admin.incrementalAlterConfigs(Map.of(resource, List.of(change))).all());
-    }
-
-    /** A reader of a topic from its beginning. The topic need not exist yet. */
-    public TopicReader reader(String topic) {
-        return new TopicReader(address, topic);
     }
 
     @Override

@@ -130,7 +130,7 @@ class ControlIT extends SharedServers {
         assertThat(logLines("discards the changes from _seq_no [0] to [1499]")).hasSize(2);
     }
 
-    private static TestIndex bounded() {
+    private TestIndex bounded() {
         return capturedIndex(
                 1, "cdc.paused", true, "cdc.history.warn.size", "1kb", "soft_deletes.retention_lease.period", "8s");
     }

@@ -120,7 +120,7 @@ class ObstaclesIT extends SharedServers {
         assertStubbed(index, 2000);
     }
 
-    private static void writeAroundLargeDocument(TestIndex index, int bytes) {
+    private void writeAroundLargeDocument(TestIndex index, int bytes) {
         rest.post(index.path("/_bulk"), """
                 {"index":{"_id":"before"}}
                 {}

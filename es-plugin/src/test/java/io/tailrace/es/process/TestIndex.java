@@ -4,7 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.testkit.Json;
-import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.Kafka;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.Rest;
 import io.tailrace.testkit.TopicReader;
@@ -17,9 +17,9 @@ import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 
 /** An index, and the topic of the same name. Its documents are stored and not mapped. */
-record TestIndex(Rest rest, KafkaBroker kafka, String name) {
+record TestIndex(Rest rest, Kafka kafka, String name) {
 
-    static TestIndex captured(Rest rest, KafkaBroker kafka, String name, Object... settings) {
+    static TestIndex captured(Rest rest, Kafka kafka, String name, Object... settings) {
         Map<String, Object> all = new HashMap<>(
                 Map.of("index.cdc.enabled", true, "index.cdc.topic", name, "index.number_of_replicas", 0));
         all.putAll(CdcSettings.mapOf("index.", settings));
