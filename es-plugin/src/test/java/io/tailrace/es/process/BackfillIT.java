@@ -80,6 +80,32 @@ class BackfillIT extends SharedServers {
     }
 
     @Test
+    void aRequestWaitsForAShardThatHasNoCheckpointYet() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false);
+        index.put("old", "{}");
+        rest.post(index.path("/_close?wait_for_active_shards=1"), "");
+        index.set("cdc.enabled", true);
+        rest.post(index.path("/_cdc/snapshot"), "");
+        rest.post(index.path("/_open"), "");
+        index.eventually(
+                "the document is backfilled",
+                () -> index.readAll().stream()
+                        .anyMatch(record -> record.headers().containsKey("cdc.snapshot")));
+    }
+
+    @Test
+    void aSkipCancelsABackfillThatHoldsUpTheChanges() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false, "cdc.snapshot.mode", "initial");
+        index.put("large", "{\"text\":\"" + "x".repeat(1_500_000) + "\"}");
+        index.set("cdc.enabled", true);
+        index.awaitState("stopped");
+        index.put("new", "{}");
+        rest.post(index.path("/_cdc/skip"), "");
+        assertThat(index.delivered()).map(Received::key).containsExactly("new");
+        assertThat(logLines("leaves its backfill unfinished")).hasSize(1);
+    }
+
+    @Test
     void anIndexWithoutSourceSaysSoAndItsChangesGoOn() {
         String name = newName();
         kafka.createTopic(name, 1);

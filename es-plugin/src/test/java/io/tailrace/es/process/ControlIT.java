@@ -22,6 +22,9 @@ class ControlIT extends SharedServers {
         ledger.overwrite(100);
         ledger.overwrite(100);
         index.mergeAwayHistory();
+        index.eventually(
+                "the history is measured",
+                () -> index.stats().get("retained_bytes").asLong() > 0);
         index.eventually("time passes", () -> index.stats().get("lag_millis").asLong() >= 1000);
 
         JsonNode all = rest.get("/_cdc/stats").get("shards");
@@ -54,7 +57,7 @@ class ControlIT extends SharedServers {
                         "10",
                         Long.toString(bytes),
                         "null");
-        assertThat(stats.get("retained_bytes").asLong()).isPositive();
+
         assertThat(stats.get("buffer_bytes").asLong()).isGreaterThan(200 * 60);
         assertThat(rest.send("GET", "/_cat/cdc?v&h=index,state,lag_operations", "")
                         .body()
@@ -128,6 +131,21 @@ class ControlIT extends SharedServers {
         skipped.put("later", "{}");
         assertThat(skipped.delivered()).map(Received::key).containsExactly("later");
         assertThat(logLines("discards the changes from _seq_no [0] to [1499]")).hasSize(2);
+    }
+
+    @Test
+    void documentsThatWereSupersededBeforeTheBacklogDoNotCountAgainstItsLimit() {
+        TestIndex index = capturedIndex(1, "soft_deletes.retention.operations", 10_000);
+        Ledger ledger = new Ledger(index);
+        ledger.overwrite(500);
+        ledger.overwrite(500);
+        ledger.assertDelivered();
+        index.set("cdc.paused", true, "cdc.history.max.size", 1);
+        index.put("inserted?refresh", "{}");
+        index.eventually(
+                "it has been watched", () -> index.stats().get("lag_millis").asLong() > 2000);
+        assertThat(index.historySize()).isEqualTo(500);
+        assertThat(index.stats().get("state").asText()).isEqualTo("paused");
     }
 
     private TestIndex bounded() {

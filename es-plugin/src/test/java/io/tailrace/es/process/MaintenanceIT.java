@@ -47,10 +47,11 @@ class MaintenanceIT {
             CdcSettings.setCluster(node.rest(), "bootstrap.servers", kafka.address());
             TestIndex index = TestIndex.captured(node.rest(), kafka, "books");
             index.put("1", "{}");
-            index.set("cdc.*", null);
+            index.set("cdc.enabled", false);
             index.eventually(
                     "capture has ended",
                     () -> node.rest().get("/_cdc/stats").get("shards").isEmpty());
+            index.set("cdc.*", null);
             CdcSettings.setCluster(node.rest(), "*", null);
 
             node.process().stop();
@@ -83,13 +84,22 @@ class MaintenanceIT {
                     "/plain",
                     "{\"settings\":{\"number_of_replicas\":0,\"index.routing.allocation.require._name\":\"node-2\"}}");
             TestIndex plain = new TestIndex(rest, kafka, "plain");
-            System.out.println("XX "
-                    + rest.send(
-                            "PUT", "/plain/_settings", "{\"index.cdc.enabled\":true,\"index.cdc.topic\":\"plain\"}"));
-            System.out.println("XX " + rest.send("GET", "/_cluster/health?wait_for_status=green&timeout=10s", ""));
-            System.out.println("XX " + rest.send("GET", "/_cdc/stats", ""));
-            System.out.println("XX " + rest.send("GET", "/_cat/shards?h=index,state,node,unassigned.details", ""));
-            assertThat(plain.name()).isNotNull();
+            plain.set("cdc.enabled", true, "cdc.topic", "plain");
+            plain.awaitState("no_plugin");
+            assertThat(plain.stats().get("node").asText()).isEqualTo(bare.name());
+            index.awaitState("unassigned");
+            assertThat(index.stats().get("last_error").asText()).contains("a node without the plugin");
+            plain.put("1", "{}");
+
+            // As after a swap from the earlier plugin, the second index is now enabled but has no lease.
+            bare.process().stop();
+            bare.installPlugin();
+            bare.start();
+            rest.post("/_cluster/reroute?retry_failed", "");
+            index.set("cdc.paused", false);
+            ledger.assertDelivered();
+            assertThat(plain.awaitRecords(1)).map(Received::key).containsExactly("1");
+            assertThat(bare.process().log()).contains("[plain][0] has capture enabled but no checkpoint");
         }
     }
 }

@@ -80,6 +80,22 @@ class ObstaclesIT extends SharedServers {
     }
 
     @Test
+    void aFeedGoesOnThoughItsRetryFellInATimeWhenItsTopicWasNotAllowed() {
+        TestIndex index = TestIndex.captured(rest, kafka, newName());
+        index.put("1", "{}");
+        awaitLogLine("does not exist");
+        setCluster("topic.allow", "other");
+        awaitLogLine("does not allow");
+        long lag = index.stats().get("lag_millis").asLong();
+        index.eventually(
+                "the retry has come and gone",
+                () -> index.stats().get("lag_millis").asLong() > lag + 1500);
+        setCluster("topic.allow", null);
+        kafka.createTopic(index.name(), 1);
+        assertThat(index.delivered()).hasSize(1);
+    }
+
+    @Test
     void aRecordThatIsTooLargeStopsItsShardUntilBothLimitsAreRaised() {
         setCluster("producer.nums", 1);
         TestIndex index = capturedIndex(1);
@@ -148,6 +164,9 @@ class ObstaclesIT extends SharedServers {
         index.set("cdc.*", null);
         index.put("off", "{}");
         index.awaitLease(true);
+        index.awaitState("waiting");
+        rest.post(index.path("/_close?wait_for_active_shards=1"), "");
+        rest.post(index.path("/_open"), "");
 
         kafka.createTopic(index.name(), 1);
         index.awaitLease(false);

@@ -133,9 +133,9 @@ abstract class RecordScenarios<K extends Kafka> extends OneNode<K> {
         TestIndex index = capturedIndex(1, "cdc.exclude.columns", "secret, user.pin ,a.b.c,");
         index.put("1", """
                 {"secret":{"x":1},"secret.y":2,"secrets":3,"user":[{"pin":4,"name":5},[{"pin":6}],7],"user.pin":8,
-                 "a.b":{"c":9,"d":10},"a":{"b.c":11,"b.c.e":12,"c":13},"other":{"secret":14}}""");
+                 "user.":{"pin.":15},"a.b":{"c":9,"d":10},"a":{"b.c":11,"b.c.e":12,"c":13},"other":{"secret":14}}""");
         assertThat(contentOf(index.delivered().get(0))).isEqualTo("""
-                {"secrets":3,"user":[{"name":5},[{}],7],"a.b":{"d":10},"a":{"c":13},"other":{"secret":14}}""");
+                {"secrets":3,"user":[{"name":5},[{}],7],"user.":{},"a.b":{"d":10},"a":{"c":13},"other":{"secret":14}}""");
     }
 
     @Test

@@ -28,15 +28,20 @@ public final class Operations {
     /** The reader that history uses, which no user's document-level security applies to. */
     public static Engine.Searcher internalSearcher(IndexShard shard) {
         Engine.SearcherSupplier supplier = shard.acquireSearcherSupplier(Engine.SearcherScope.INTERNAL);
-        // The engine is not public here, and this is the one name under which the reader is not wrapped for a user.
-        Engine.Searcher searcher = supplier.acquireSearcher(Engine.CAN_MATCH_SEARCH_SOURCE);
-        return new Engine.Searcher(
-                "cdc",
-                searcher.getIndexReader(),
-                searcher.getSimilarity(),
-                searcher.getQueryCache(),
-                searcher.getQueryCachingPolicy(),
-                () -> IOUtils.close(searcher, supplier));
+        try {
+            // The engine is not public here, and this is the one name under which the reader is not wrapped for a user.
+            Engine.Searcher searcher = supplier.acquireSearcher(Engine.CAN_MATCH_SEARCH_SOURCE);
+            return new Engine.Searcher(
+                    "cdc",
+                    searcher.getIndexReader(),
+                    searcher.getSimilarity(),
+                    searcher.getQueryCache(),
+                    searcher.getQueryCachingPolicy(),
+                    () -> IOUtils.close(searcher, supplier));
+        } catch (RuntimeException e) {
+            supplier.close();
+            throw e;
+        }
     }
 
     /** Whether documents keep their sequence numbers once they have left the history. */

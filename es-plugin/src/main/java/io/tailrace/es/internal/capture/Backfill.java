@@ -22,10 +22,11 @@ import org.jspecify.annotations.Nullable;
  * stands still until the chunk is sent. None is left out either: a document that the reader lacks was superseded by an
  * operation that the stream will send, because a chunk waits until nothing in its reader can be rolled back.
  *
- * <p>Only the shipper's turn calls it, except for {@link #addTo} and {@link #objection}.
+ * <p>Only the shipper's turn moves it. Any thread may ask how it stands.
  */
 final class Backfill {
     private static final int CHUNK_DOCUMENTS = 4096;
+    private static final long MAX_CHUNK_MILLIS = 600_000;
 
     private record Sent(Position mark, long endSeqNo) {}
 
@@ -34,7 +35,8 @@ final class Backfill {
     private final long lastSeqNo;
 
     private volatile @Nullable String objection;
-    private @Nullable LiveDocuments chunk;
+    private volatile @Nullable LiveDocuments chunk;
+    private volatile long openedAtMillis;
     private long nextSeqNo;
     private long chunks;
     private double allowance;
@@ -76,6 +78,7 @@ final class Backfill {
             return false;
         }
         int wanted = (int) (documentsPerSecond == 0 ? CHUNK_DOCUMENTS : Math.min(CHUNK_DOCUMENTS, documentsPerSecond));
+        openedAtMillis = shard.getThreadPool().relativeTimeInMillis();
         chunk = LiveDocuments.open(shard, nextSeqNo, lastSeqNo, wanted);
         allowance -= chunk.size();
         return true;
@@ -87,6 +90,14 @@ final class Backfill {
         allowanceAtMillis = nowMillis;
         allowance = documentsPerSecond == 0 ? 0 : Math.min((double) documentsPerSecond, allowance + earned);
         return allowance >= 0;
+    }
+
+    boolean hasOpenChunk() {
+        return chunk != null;
+    }
+
+    boolean hasStaleChunk() {
+        return chunk != null && shard.getThreadPool().relativeTimeInMillis() - openedAtMillis > MAX_CHUNK_MILLIS;
     }
 
     /** The global checkpoint that the open chunk waits for, or -1. */

@@ -1,14 +1,15 @@
 package io.tailrace.es.internal.capture;
 
+import io.tailrace.es.internal.history.HistorySize;
 import io.tailrace.es.internal.lease.Progress;
 import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.stats.ShardStats;
 import io.tailrace.es.internal.stats.Stat;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
-import org.elasticsearch.index.shard.DocsStats;
 import org.elasticsearch.index.shard.IndexShard;
 import org.elasticsearch.index.shard.IndexShardState;
 
@@ -16,6 +17,7 @@ import org.elasticsearch.index.shard.IndexShardState;
 final class Backlog {
     private static final Logger log = LogManager.getLogger(Backlog.class);
     private static final int MAX_SAMPLES = 128;
+    private static final int REST_FACTOR = 100;
 
     /** The operations from {@code seqNo} on were first seen at this time. */
     private record Sample(long seqNo, long atMillis) {}
@@ -24,19 +26,26 @@ final class Backlog {
     private final List<Sample> samples = new ArrayList<>();
     private long sampledSeqNo = -1;
     private long warnedBytes;
+    private long heldBytes;
+    private long measureAtNanos = System.nanoTime();
 
     Backlog(IndexShard shard) {
         this.shard = shard;
     }
 
     /** Takes a sample, warns each time that the history doubles, and returns whether it is past its limit. */
-    boolean watch(Progress progress, IndexOptions.History limits) {
+    boolean watch(Progress progress, IndexOptions.History limits) throws IOException {
         long maxSeqNo = shard.seqNoStats().getMaxSeqNo();
         sample(progress.nextSeqNo(), maxSeqNo);
-        if (progress.gap() == Progress.Gap.LIMIT) {
+        if (progress.gap() == Progress.Gap.LIMIT || progress.nextSeqNo() > maxSeqNo) {
+            heldBytes = 0;
+            warnedBytes = 0;
             return false;
         }
-        long bytes = heldBytes(maxSeqNo + 1 - progress.nextSeqNo());
+        if (System.nanoTime() - measureAtNanos < 0 || shard.state() != IndexShardState.STARTED) {
+            return false;
+        }
+        long bytes = measure(progress.nextSeqNo());
         if (limits.warnBytes() == 0 || bytes < limits.warnBytes() / 2) {
             warnedBytes = 0;
         } else if (bytes >= Math.max(limits.warnBytes(), 2 * warnedBytes)) {
@@ -69,15 +78,12 @@ final class Backlog {
         }
     }
 
-    /** Lucene has no figure for it, so this is the superseded documents' share of the shard's size. */
-    private long heldBytes(long operations) {
-        if (operations <= 0 || shard.state() != IndexShardState.STARTED) {
-            return 0;
-        }
-        DocsStats docs = shard.docStats();
-        double share =
-                (double) Math.min(operations, docs.getDeleted()) / Math.max(1, docs.getCount() + docs.getDeleted());
-        return (long) (share * docs.getTotalSizeInBytes());
+    /** A long backlog is slow to measure, and is measured less often. */
+    private long measure(long fromSeqNo) throws IOException {
+        long startNanos = System.nanoTime();
+        heldBytes = HistorySize.bytesFrom(shard, fromSeqNo);
+        measureAtNanos = startNanos + REST_FACTOR * (System.nanoTime() - startNanos);
+        return heldBytes;
     }
 
     void addTo(ShardStats stats, Progress progress, long lastSeqNo) {
@@ -89,7 +95,7 @@ final class Backlog {
                 .set(Stat.LAG_OPERATIONS, lag)
                 .set(Stat.LAG_MILLIS, lag == 0 || samples.isEmpty() ? 0 : nowMillis() - samples.get(0).atMillis)
                 .set(Stat.RETAINED_OPERATIONS, retained)
-                .set(Stat.RETAINED_BYTES, heldBytes(retained));
+                .set(Stat.RETAINED_BYTES, heldBytes);
         if (progress.isBackfilling()) {
             stats.set(Stat.BACKFILL_PERCENT, 100 * progress.backfillSeqNo() / (progress.backfillLastSeqNo() + 1));
         }

@@ -24,6 +24,7 @@ final class Course {
 
     private boolean started;
     private boolean everEnabled;
+    private boolean backfillDue;
     private String snapshotRequest;
     private String skipRequest;
 
@@ -50,6 +51,8 @@ final class Course {
     void apply(IndexOptions options) {
         if (options.enabled()) {
             everEnabled = true;
+            // Capture never ended, but whoever switches it on again expects the same as the first time.
+            backfillDue |= !feed.options().enabled() && options.snapshots().initial();
             feed.endAt(OPEN_ENDED);
         } else if (feed.options().enabled() && (started || firstSeqNo.isPresent())) {
             // Otherwise the shard may still be restoring operations after a promotion, and start() finds the end.
@@ -76,7 +79,7 @@ final class Course {
         if (terms.ownVersions()) {
             feed.noteOwnVersions();
         }
-        feed.fallBackTo(terms.topic());
+        feed.fallBackTo(terms.topic(), terms.records());
         snapshotRequest = terms.snapshotRequest();
         skipRequest = terms.skipRequest();
         // The backfill's end may have been among operations that a failover rolled back.
@@ -87,6 +90,8 @@ final class Course {
     private Progress startAfresh() {
         long nextSeqNo = firstSeqNo.orElseGet(shard::getMinRetainedSeqNo);
         if (firstSeqNo.isEmpty()) {
+            // A request that came while the shard had no capture has not been acted on.
+            snapshotRequest = "";
             log.warn(
                     "{} has capture enabled but no checkpoint, so its feed starts at the oldest retained change,"
                             + " _seq_no [{}]; consumers may see changes again, and earlier ones are not sent",
@@ -100,22 +105,26 @@ final class Course {
      * Acts on the requests that are new.
      *
      * @param backfillIsStuck whether a backfill cannot go on, so that a skip cancels it
-     * @return the same progress if there is nothing to do
+     * @return where the feed must start anew, if it must
      */
-    Progress obey(Progress progress, boolean backfillIsStuck) {
+    Optional<Progress> obey(Progress progress, boolean backfillIsStuck) {
         IndexOptions options = feed.options();
         boolean skip = isNew(options.history().skipRequest(), skipRequest);
-        boolean snapshot = isNew(options.snapshots().request(), snapshotRequest);
+        boolean snapshot = backfillDue || isNew(options.snapshots().request(), snapshotRequest);
+        backfillDue = false;
         skipRequest = options.history().skipRequest();
         snapshotRequest = options.snapshots().request();
 
-        Progress ordered = progress;
-        if ((skip || snapshot) && progress.gap() != Gap.NONE) {
-            ordered = pastGap(progress);
+        boolean gap = progress.gap() != Gap.NONE;
+        if (snapshot) {
+            return Optional.of((gap ? pastGap(progress) : progress).withBackfill(0, maxSeqNo()));
+        } else if (skip && gap) {
+            return Optional.of(pastGap(progress));
         } else if (skip && backfillIsStuck) {
-            ordered = progress.withBackfill(0, -1);
+            log.warn("{} leaves its backfill unfinished, because a user cancelled it", shard.shardId());
+            return Optional.of(progress.withBackfill(0, -1));
         }
-        return snapshot ? ordered.withBackfill(0, maxSeqNo()) : ordered;
+        return Optional.empty();
     }
 
     private static boolean isNew(String request, String handled) {
@@ -138,7 +147,12 @@ final class Course {
         return new Checkpoint(
                 progress.withStream(retainedSeqNo, nextSeqNo, progress.gap()),
                 new Checkpoint.Terms(
-                        feed.lastSeqNo(), feed.ownVersions(), feed.layout().topic(), snapshotRequest, skipRequest));
+                        feed.lastSeqNo(),
+                        feed.ownVersions(),
+                        feed.layout().topic(),
+                        feed.layout().records(),
+                        snapshotRequest,
+                        skipRequest));
     }
 
     private long maxSeqNo() {

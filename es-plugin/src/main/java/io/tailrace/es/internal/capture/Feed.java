@@ -38,10 +38,10 @@ final class Feed {
         options = changed;
     }
 
-    /** Sends to the topic that an earlier primary used, if the index no longer names one. */
-    void fallBackTo(String lastTopic) {
+    /** Sends as an earlier primary did, if the index no longer names a topic. */
+    void fallBackTo(String lastTopic, IndexOptions.Records lastRecords) {
         if (layout.topic().isEmpty()) {
-            layout = new Layout(index, lastTopic, layout.records());
+            layout = new Layout(index, lastTopic, lastRecords);
         }
     }
 

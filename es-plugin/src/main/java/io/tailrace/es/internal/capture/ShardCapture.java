@@ -11,6 +11,7 @@ import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.stats.ShardStats;
 import io.tailrace.es.internal.stats.Stat;
 import io.tailrace.es.internal.stats.State;
+import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -113,25 +114,27 @@ final class ShardCapture {
         }
     }
 
-    private synchronized void tendAsPrimary(Releasable permit) {
+    private synchronized void tendAsPrimary(Releasable permit) throws IOException {
         try (permit) {
             if (closed) {
                 return;
             }
             Shipper running = shipper != null ? shipper : ship(course.start(lease.read()));
             Progress progress = progressOf(running);
-            Progress ordered = course.obey(progress, running.isBackfillStuck());
-            if (backlog.watch(ordered, feed.options().history())) {
-                ordered = ordered.withStream(ordered.retainedSeqNo(), ordered.nextSeqNo(), Gap.LIMIT);
+            Optional<Progress> restart = course.obey(progress, running.isBackfillStuck());
+            progress = restart.orElse(progress);
+            boolean overLimit = backlog.watch(progress, feed.options().history());
+            if (overLimit) {
+                progress = progress.withStream(progress.retainedSeqNo(), progress.nextSeqNo(), Gap.LIMIT);
             }
-            if (ordered.nextSeqNo() > feed.lastSeqNo()) {
-                finish(ordered);
+            if (progress.nextSeqNo() > feed.lastSeqNo()) {
+                finish(progress);
                 return;
             }
-            if (!ordered.equals(progress)) {
-                running = ship(ordered);
+            if (restart.isPresent() || overLimit || running.holdsStaleReader()) {
+                running = ship(progress);
             }
-            lease.save(course.checkpointOf(ordered), node.syncIntervalMillis());
+            lease.save(course.checkpointOf(progress), node.syncIntervalMillis());
             leaseProblem = null;
             running.tend();
         }

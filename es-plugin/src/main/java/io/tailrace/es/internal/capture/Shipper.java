@@ -44,6 +44,7 @@ final class Shipper {
     // Written only during a turn.
     private volatile long nextSeqNo;
     private volatile Gap gap;
+    private volatile boolean waitsForSink;
     private volatile String offeredId = "";
     private volatile @Nullable Problem failure;
     private long declinedSeqNo = -1;
@@ -76,6 +77,7 @@ final class Shipper {
             backfill.closeChunk();
             return;
         }
+        waitsForSink = false;
         try {
             advance();
             failure = null;
@@ -176,6 +178,7 @@ final class Shipper {
     private boolean offer(ShardOperation operation, Layout layout) {
         offeredId = operation.id();
         boolean taken = Nodes.privileged(() -> sink.offer(layout.changeOf(operation)));
+        waitsForSink = !taken;
         if (taken) {
             feed.meter().noteSent(operation, format.lastRecords(), format.lastBytes());
         }
@@ -196,8 +199,7 @@ final class Shipper {
             // A feed that is held up leaves the memory to those that can use it.
             buffer.clear();
         }
-        if ((nextSeqNo <= globalCheckpoint || progress.isBackfilling())
-                && sink.obstacle().isEmpty()) {
+        if ((nextSeqNo <= globalCheckpoint || progress.isBackfilling()) && !waitsForSink) {
             // This is the retry after an exception, a refused topic or a throttled chunk.
             wake();
         }
@@ -231,7 +233,14 @@ final class Shipper {
     }
 
     boolean isBackfillStuck() {
-        return backfill.objection().isPresent();
+        return backfill.objection().isPresent()
+                || (backfill.hasOpenChunk()
+                        && problem().filter(Problem::stopped).isPresent());
+    }
+
+    /** Whether a chunk has been open for so long that the segments which it pins may have been merged away. */
+    boolean holdsStaleReader() {
+        return backfill.hasStaleChunk();
     }
 
     void close() {

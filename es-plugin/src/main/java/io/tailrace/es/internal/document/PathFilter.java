@@ -46,10 +46,22 @@ final class PathFilter {
         if (children.isEmpty()) {
             return this;
         }
+        if (field.endsWith(".")) {
+            return below(withoutTrailingDots(field));
+        }
         int dot = field.indexOf('.');
         return dot < 0
                 ? children.getOrDefault(field, keeps ? KEEP : DROP)
                 : below(field.substring(0, dot)).below(field.substring(dot + 1));
+    }
+
+    /** Elasticsearch indexes {@code "user."} as {@code "user"}. */
+    static String withoutTrailingDots(String field) {
+        int end = field.length();
+        while (end > 0 && field.charAt(end - 1) == '.') {
+            end--;
+        }
+        return field.substring(0, end);
     }
 
     /** Whether a value here is written. An object or array is also written for what is included inside it. */

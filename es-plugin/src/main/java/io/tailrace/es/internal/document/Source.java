@@ -100,7 +100,7 @@ record Source(BytesReference bytes, XContentType type) {
 
     private static @Nullable String find(XContentParser parser, String path) throws IOException {
         while (parser.nextToken() == Token.FIELD_NAME) {
-            String name = parser.currentName();
+            String name = PathFilter.withoutTrailingDots(parser.currentName());
             Token value = parser.nextToken();
             if (name.equals(path)
                     && (value == Token.VALUE_STRING || value == Token.VALUE_NUMBER || value == Token.VALUE_BOOLEAN)) {

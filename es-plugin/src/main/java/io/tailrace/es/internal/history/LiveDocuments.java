@@ -12,16 +12,12 @@ import org.apache.lucene.index.DocValues;
 import org.apache.lucene.index.LeafReaderContext;
 import org.apache.lucene.index.NumericDocValues;
 import org.apache.lucene.search.DocIdSetIterator;
-import org.apache.lucene.search.IndexSearcher;
-import org.apache.lucene.search.ScoreMode;
-import org.apache.lucene.search.Scorer;
 import org.apache.lucene.search.Weight;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.IOUtils;
 import org.elasticsearch.index.engine.Engine;
 import org.elasticsearch.index.mapper.SeqNoFieldMapper;
 import org.elasticsearch.index.shard.IndexShard;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One chunk of a backfill: the documents that are live in a fresh reader, within a range of sequence numbers. It holds
@@ -63,16 +59,14 @@ public final class LiveDocuments implements Closeable {
 
     // A chunk ends between two sequence numbers, never within one: a shrunken index has several documents for each.
     private void find(long fromSeqNo, long lastSeqNo, int wanted) throws IOException {
-        IndexSearcher uncached = new IndexSearcher(searcher.getIndexReader());
-        uncached.setQueryCache(null);
+
         endSeqNo = fromSeqNo;
         for (int window = 0; window < MAX_WINDOWS && endSeqNo <= lastSeqNo && docs.length <= wanted / 2; window++) {
             long toSeqNo = Math.min(lastSeqNo, endSeqNo + wanted - 1);
-            Weight weight = uncached.createWeight(
-                    uncached.rewrite(Operations.seqNoRange(shard, endSeqNo, toSeqNo)), ScoreMode.COMPLETE_NO_SCORES, 1);
+            Weight range = SeqNoRange.weight(shard, searcher, endSeqNo, toSeqNo);
             IntStream.Builder found = IntStream.builder();
             for (LeafReaderContext segment : segments()) {
-                collect(weight.scorer(segment), segment, found);
+                collect(SeqNoRange.matches(range, segment), segment, found);
             }
             docs = IntStream.concat(Arrays.stream(docs), found.build()).toArray();
             endSeqNo = toSeqNo + 1;
@@ -80,15 +74,13 @@ public final class LiveDocuments implements Closeable {
         Arrays.sort(docs);
     }
 
-    private static void collect(@Nullable Scorer matches, LeafReaderContext segment, IntStream.Builder found)
+    private static void collect(DocIdSetIterator iterator, LeafReaderContext segment, IntStream.Builder found)
             throws IOException {
-        if (matches == null) {
-            return;
-        }
+
         Bits live = segment.reader().getLiveDocs();
         // Nested documents share their root's sequence number, but only the root has a primary term.
         NumericDocValues roots = DocValues.getNumeric(segment.reader(), SeqNoFieldMapper.PRIMARY_TERM_NAME);
-        DocIdSetIterator iterator = matches.iterator();
+
         for (int doc = iterator.nextDoc(); doc != DocIdSetIterator.NO_MORE_DOCS; doc = iterator.nextDoc()) {
             if ((live == null || live.get(doc)) && roots.advanceExact(doc)) {
                 found.add(segment.docBase + doc);

@@ -106,10 +106,6 @@ public record IndexOptions(
                 new History(HISTORY_WARN.get(settings), HISTORY_MAX.get(settings), SKIP_REQUEST.get(settings)));
     }
 
-    public static boolean isEnabled(Settings settings) {
-        return ENABLED.get(settings);
-    }
-
     private static <T> Setting<T> setting(String name, String fallback, Function<String, T> parser) {
         return new Setting<>(PREFIX + name, fallback, parser, LIVE);
     }

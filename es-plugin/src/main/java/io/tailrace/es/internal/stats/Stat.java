@@ -14,7 +14,7 @@ public enum Stat {
     LAG_OPERATIONS(Kind.GAUGE, "Operations that Kafka has not acknowledged"),
     LAG_MILLIS(Kind.GAUGE, "How long the oldest of them has waited on this node"),
     RETAINED_OPERATIONS(Kind.GAUGE, "Operations that the lease keeps in the history"),
-    RETAINED_BYTES(Kind.GAUGE, "An estimate of the disk that their superseded documents take"),
+    RETAINED_BYTES(Kind.GAUGE, "An estimate of the disk that the backlog's superseded documents take"),
     RECORDS_SENT(Kind.COUNTER, "Records sent from this node, repeats included"),
     BYTES_SENT(Kind.COUNTER, "Bytes of their keys and values, before compression"),
     BUFFER_BYTES(Kind.GAUGE, "The shard's use of the capture buffer"),

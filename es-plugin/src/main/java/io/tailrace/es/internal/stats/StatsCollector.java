@@ -127,33 +127,41 @@ public final class StatsCollector {
             String nodeId = Objects.toString(primary.currentNodeId(), "");
             return Optional.ofNullable(
                             reported.get(new Place(nodeId, primary.getIndexName(), Integer.toString(primary.id()))))
-                    .or(() -> IndexOptions.isEnabled(index.getSettings())
-                            ? Optional.of(explain(primary, index))
-                            : Optional.empty())
+                    .or(() -> explain(primary, index))
                     .map(stats -> primary.assignedToNode()
                             ? stats.set(Stat.NODE, state.nodes().get(nodeId).getName())
                             : stats);
         }
 
-        private ShardStats explain(ShardRouting primary, IndexMetadata index) {
-            ShardStats stats = new ShardStats(primary.shardId());
-            if (index.getState() == IndexMetadata.State.CLOSE) {
-                return stats.set(State.CLOSED);
-            }
-            if (!primary.active()) {
-                return stats.set(State.UNASSIGNED);
+        /** An index that is disabled but names a topic may have a backlog, so it is listed unless its node says otherwise. */
+        private Optional<ShardStats> explain(ShardRouting primary, IndexMetadata index) {
+            IndexOptions options = IndexOptions.of(index.getSettings());
+            ShardStats stats = new ShardStats(primary.shardId()).set(Stat.TOPIC, options.topic());
+            if (options.topic().isEmpty()) {
+                return Optional.empty();
+            } else if (index.getState() == IndexMetadata.State.CLOSE) {
+                return Optional.of(stats.set(State.CLOSED));
+            } else if (!primary.active()) {
+                return Optional.of(
+                        stats.set(State.UNASSIGNED)
+                                .set(
+                                        Stat.LAST_ERROR,
+                                        "the shard has no active primary; see GET /_cluster/allocation/explain, and note that a node without the plugin cannot open it"));
             }
             Exception failure = failures.get(primary.currentNodeId());
             if (failure == null) {
-                return stats.set(State.STARTING);
+                return options.enabled() ? Optional.of(stats.set(State.STARTING)) : Optional.empty();
             }
-            return ExceptionsHelper.unwrap(failure, ActionNotFoundTransportException.class) != null
-                    ? stats.set(State.NO_PLUGIN)
-                            .set(
-                                    Stat.LAST_ERROR,
-                                    "the primary's node lacks the plugin; install it there, or move the shard")
-                    : stats.set(State.UNREACHABLE)
-                            .set(Stat.LAST_ERROR, "the primary's node did not answer: " + failure.getMessage());
+            return Optional.of(
+                    ExceptionsHelper.unwrap(failure, ActionNotFoundTransportException.class) != null
+                            ? stats.set(State.NO_PLUGIN)
+                                    .set(
+                                            Stat.LAST_ERROR,
+                                            "the primary's node lacks the plugin; install it there, or move the shard")
+                            : stats.set(State.UNREACHABLE)
+                                    .set(
+                                            Stat.LAST_ERROR,
+                                            "the primary's node did not answer: " + failure.getMessage()));
         }
     }
 }
