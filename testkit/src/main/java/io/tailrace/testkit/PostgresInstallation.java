@@ -61,7 +61,8 @@ record PostgresInstallation(Path bin, Map<String, String> environment) {
                     prefix.toString(),
                     "-c",
                     "conda-forge",
-                    "postgresql=" + version));
+                    "postgresql=" + version,
+                    "tzdata"));
             Folders.write(prefix.resolve("complete"), "");
         }
         return new PostgresInstallation(prefix.resolve("bin"), Map.of());

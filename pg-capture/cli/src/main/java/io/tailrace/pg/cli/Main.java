@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
-/** The entry point of {@code pg-capture.jar}. It exits with 0 after a clean stop, 1 after a failure and 2 for bad usage. */
+/** The entry point of the jar. It exits with 0 after a clean stop, 1 after a failure and 2 for bad usage. */
 public final class Main {
     /** One dash and a word is how pg-replication-kafka's users write a flag; two dashes work there too. */
     private static final Pattern GO_FLAG = Pattern.compile(

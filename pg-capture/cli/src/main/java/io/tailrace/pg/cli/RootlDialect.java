@@ -39,6 +39,10 @@ final class RootlDialect {
     /** What made the old tool's URL a replication connection. */
     private static final Set<String> IMPLIED = Set.of("replication", "preferQueryMode", "assumeMinServerVersion");
 
+    /** The driver logs a URL that it cannot parse, with any password in it. The logger lasts only while it is held. */
+    private static final java.util.logging.Logger DRIVER_LOG =
+            java.util.logging.Logger.getLogger(Driver.class.getName());
+
     private RootlDialect() {}
 
     static Map<String, String> translate(Map<String, String> written) {
@@ -78,6 +82,7 @@ final class RootlDialect {
     }
 
     private static Map<String, String> fromUrl(String url) {
+        DRIVER_LOG.setLevel(java.util.logging.Level.OFF);
         Properties parts = Driver.parseURL(
                 Placeholders.fill("jdbcUrl", url, System::getenv).strip(), null);
         if (parts == null) {

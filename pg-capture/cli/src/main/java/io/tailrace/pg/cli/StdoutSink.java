@@ -60,20 +60,19 @@ final class StdoutSink implements Sink<RowChange> {
         return true;
     }
 
+    /** A line is written in one piece, so that a log line on the same terminal or file never lands inside it. */
     private static void print(OutboundRecord record, Header provenance) throws IOException {
-        printField("{\"topic\":\"" + record.topic() + "\",\"key\":", record.key());
-        printField(",\"value\":", record.value());
         String headers = Stream.concat(record.headers().stream(), Stream.of(provenance))
                 .map(header -> '"' + header.key() + "\":\""
-                        + new String(JsonStringEncoder.getInstance().quoteAsString(new String(header.value(), UTF_8)))
-                        + '"')
-                .collect(joining(",", ",\"headers\":{", "}}\n"));
-        OUT.write(headers.getBytes(UTF_8));
+                        + new String(JsonStringEncoder.getInstance().quoteAsString(text(header.value()))) + '"')
+                .collect(joining(","));
+        String line = "{\"topic\":\"" + record.topic() + "\",\"key\":" + text(record.key()) + ",\"value\":"
+                + text(record.value()) + ",\"headers\":{" + headers + "}}\n";
+        OUT.write(line.getBytes(UTF_8));
     }
 
-    private static void printField(String opening, byte @Nullable [] json) throws IOException {
-        OUT.write(opening.getBytes(UTF_8));
-        OUT.write(json == null ? "null".getBytes(UTF_8) : json);
+    private static String text(byte @Nullable [] json) {
+        return json == null ? "null" : new String(json, UTF_8);
     }
 
     private static void output(Output output) {

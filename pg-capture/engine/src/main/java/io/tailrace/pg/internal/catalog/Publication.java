@@ -80,7 +80,7 @@ public final class Publication {
                 row.getString("rowfilter"));
     }
 
-    /** The tables to list for the selection: with {@code viaRoot} the topmost of each partition tree, else its leaves. */
+    /** The tables to list: with {@code viaRoot} the topmost of each partition tree, else its leaves. */
     List<PublishedTable> wanted(Map<Long, UserTable> all, boolean viaRoot) {
         Set<Long> selected = selected(all);
         return all.values().stream()

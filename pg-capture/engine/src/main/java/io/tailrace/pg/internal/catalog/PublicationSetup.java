@@ -7,9 +7,13 @@ import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.SourceConfig.Autocreate;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.failure.Failure;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 
@@ -19,6 +23,14 @@ public final class PublicationSetup {
 
     /** The comment that tells a publication which follows the include list from one that is left as it is. */
     private static final String MANAGED = "Managed by Tailrace";
+
+    private static final String WRITERS = """
+            SELECT transactionid::text FROM pg_locks WHERE locktype = 'transactionid' AND mode = 'ExclusiveLock'
+                AND virtualtransaction IN (
+                    SELECT virtualtransaction FROM pg_locks JOIN pg_database d ON d.oid = database
+                    WHERE datname = current_database() AND relation = ANY (?::oid[]) AND mode = 'RowExclusiveLock')
+            """;
+    private static final Duration WRITERS_PAUSE = Duration.ofMillis(100);
 
     private final Sql sql;
     private final ConnectorConfig config;
@@ -116,9 +128,26 @@ public final class PublicationSetup {
             warn("publication [" + name + "] now has " + names(added) + "; their changes are captured from now on, and"
                     + " the rows that they already hold only by a snapshot");
             warnOfUnidentified(all, oids(added));
+            awaitWriters(all, oids(added));
         }
         if (!removed.isEmpty() && mayShrink) {
             change("take tables out of", alter("DROP", removed), "");
+        }
+    }
+
+    /** What an open transaction wrote before a table was added would be in neither the stream nor a snapshot. */
+    private void awaitWriters(Map<Long, UserTable> all, Set<Long> added) {
+        String tables = all.values().stream()
+                .filter(found -> found.isUnder(added))
+                .map(found -> Long.toString(found.table().oid()))
+                .collect(joining(",", "{", "}"));
+        Supplier<List<String>> writers = () -> sql.strings("look for writers", WRITERS, tables);
+        Set<String> earlier = Set.copyOf(writers.get());
+        if (!earlier.isEmpty()) {
+            log.info("[{}] waiting for the transactions that are writing to the added tables", config.name());
+        }
+        while (!Collections.disjoint(earlier, writers.get())) {
+            LockSupport.parkNanos(WRITERS_PAUSE.toNanos());
         }
     }
 

@@ -1,4 +1,7 @@
-/** A connector's settings: each key is declared once, and read into one typed {@link io.tailrace.pg.internal.config.ConnectorConfig}. */
+/**
+ * A connector's settings: each key is declared once, and read into one typed
+ * {@link io.tailrace.pg.internal.config.ConnectorConfig}.
+ */
 @NullMarked
 package io.tailrace.pg.internal.config;
 

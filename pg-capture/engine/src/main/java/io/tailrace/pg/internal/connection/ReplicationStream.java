@@ -51,7 +51,7 @@ public final class ReplicationStream {
     /**
      * The next message, or null if none comes in a fraction of a second.
      *
-     * @throws Failure if the connection has ended, or has been silent for too long although each status asks for a reply
+     * @throws Failure if the connection has ended, or stays silent although each status asks for a reply
      */
     public @Nullable Message poll() {
         byte[] frame = sql.call(task, remedies, this::read).orElse(null);

@@ -30,11 +30,12 @@ record DebeziumField(
 
     static DebeziumField of(Column column, String placeholder) {
         Encoding encoding = column.type().debezium();
+        String quoted = JsonBuffer.quote(placeholder);
+        String text = encoding.quirk() == Encoding.Quirk.PLACEHOLDER_AS_PAIR
+                ? "{" + quoted + ":" + quoted + "}"
+                : placeholder;
         return new DebeziumField(
-                column,
-                encoding,
-                defaultOf(column),
-                out -> writePlaceholder(encoding.schema(), placeholder, out.json()));
+                column, encoding, defaultOf(column), out -> writePlaceholder(encoding.schema(), text, out.json()));
     }
 
     /** A literal of another type, which PostgreSQL casts at each insert, is not this type's text. */
@@ -57,8 +58,10 @@ record DebeziumField(
         if (relaxed) {
             return encoding.schema().relaxed().as(column.name());
         }
-        return new FieldSchema.Field(
-                column.name(), column.notNull() ? encoding.schema().required() : encoding.schema(), declaredDefault);
+        if (!column.notNull() || encoding.quirk() == Encoding.Quirk.ALWAYS_OPTIONAL) {
+            return encoding.schema().as(column.name());
+        }
+        return new FieldSchema.Field(column.name(), encoding.schema().required(), declaredDefault);
     }
 
     /** In a key, a column that was not sent is null, since a stand-in could be another row's key. */

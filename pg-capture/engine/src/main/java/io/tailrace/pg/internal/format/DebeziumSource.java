@@ -41,7 +41,7 @@ final class DebeziumSource {
         names = fragment(",\"schema\":" + quote(table.schema()) + ",\"table\":" + quote(table.name()) + ",\"txId\":");
     }
 
-    /** Writes the block, from the comma before its name. {@code sequence} is a JSON array of two strings, as a string. */
+    /** Writes the block, from the comma before its name. {@code sequence} is a JSON array in a string. */
     void write(RowChange change, JsonGenerator json) throws IOException {
         Transaction transaction = change.transaction();
         json.writeRaw(opening);

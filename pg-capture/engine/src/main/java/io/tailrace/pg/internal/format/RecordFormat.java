@@ -48,8 +48,12 @@ final class RecordFormat implements Format<RowChange> {
         if (encoder.splitsKeyChanges() && change.changesKey()) {
             RowChange delete = change.asDelete();
             RowChange insert = change.asInsert();
-            add(delete, encoder.headers(delete, insert), records);
-            add(insert, encoder.headers(insert, delete), records);
+            if (!config.selection().skips(Operation.DELETE)) {
+                add(delete, encoder.headers(delete, insert), records);
+            }
+            if (!config.selection().skips(Operation.INSERT)) {
+                add(insert, encoder.headers(insert, delete), records);
+            }
         } else {
             add(change, List.of(), records);
         }
@@ -57,9 +61,7 @@ final class RecordFormat implements Format<RowChange> {
     }
 
     private void add(RowChange change, List<Header> headers, List<OutboundRecord> records) {
-        if (config.selection().skips(change.operation())) {
-            return;
-        }
+
         String topic = topics.get(change.table());
         byte[] key = encoder.key(change);
         records.add(new OutboundRecord(topic, null, key, encoder.value(change), headers));

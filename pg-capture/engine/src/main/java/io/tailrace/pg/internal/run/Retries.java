@@ -26,7 +26,7 @@ final class Retries {
         this.slotPatience = slotPatience;
     }
 
-    /** From now on a slot that is in use may be held by this connector's own lost connection, which the server will end. */
+    /** From now on a slot in use may be held by this connector's own lost connection, which the server will end. */
     void streaming() {
         hasHeldSlot = true;
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -38,7 +39,14 @@ public final class OffsetFile implements OffsetStore {
 
     /** The file of the connector called {@code name}. */
     public static OffsetFile of(Path stateDirectory, String name) {
-        return new OffsetFile(stateDirectory.resolve(name + ".offset"));
+        try {
+            return new OffsetFile(stateDirectory.resolve(name + ".offset"));
+        } catch (InvalidPathException e) {
+            throw Failure.fatal(
+                    "[name] is [" + name
+                            + "], which cannot name a file here; keep to ASCII letters, or run in a UTF-8 locale",
+                    e);
+        }
     }
 
     /** Takes the file, which need not exist, for this connector alone. */

@@ -106,23 +106,23 @@ public final class ChangeStream {
             return;
         }
         Table table = captured.get();
-        if (config.selection().skips(write.operation())) {
-            if (write.operation() == Operation.TRUNCATE) {
-                log.warn(
-                        "[{}] table [{}] was truncated, and consumers are not told because [skipped.operations] has [t]",
-                        config.name(),
-                        table.qualifiedName());
-            }
-            return;
-        }
         Tuple oldRow = checked(write.oldRow(), table);
         Tuple newRow = checked(write.newRow(), table);
         if (oldRow != null && newRow != null && oldRow.onlyRepeatsKeyOf(newRow)) {
             oldRow = null;
         }
-        outlet.send(new RowChange(
-                write.operation(), table, oldRow, newRow, transaction, write.lsn(), position, SnapshotMark.FALSE));
-        sent = position;
+        RowChange change = new RowChange(
+                write.operation(), table, oldRow, newRow, transaction, write.lsn(), position, SnapshotMark.FALSE);
+        // A change of key is a delete and an insert to consumers, so skipping updates does not cover it.
+        if (!config.selection().skips(change.operation()) || change.changesKey()) {
+            outlet.send(change);
+            sent = position;
+        } else if (change.operation() == Operation.TRUNCATE) {
+            log.warn(
+                    "[{}] table [{}] was truncated, and consumers are not told because [skipped.operations] has [t]",
+                    config.name(),
+                    table.qualifiedName());
+        }
     }
 
     private @Nullable Tuple checked(@Nullable Tuple row, Table table) {

@@ -13,7 +13,7 @@ public final class ColumnTypes {
 
     /** The elements whose arrays Debezium maps. Any other array has no mapping, and is sent as its text. */
     private static final Pattern ARRAY_ELEMENTS = Pattern.compile("bool|int[248]|oid|float[48]|numeric|text|varchar"
-            + "|bpchar|char|name|citext|ltree|uuid|jsonb?|bytea|date|time(stamp)?(tz)?|inet|cidr|macaddr8?"
+            + "|bpchar|char|citext|ltree|uuid|jsonb?|bytea|date|time(stamp)?(tz)?|inet|cidr|macaddr8?"
             + "|(int4|int8|num|ts|tstz|date)range");
 
     private final TypeModes modes;

@@ -7,8 +7,25 @@ package io.tailrace.pg.internal.types;
  * @param writer writes a value that fits the schema
  * @param zero what stands in a NOT NULL column that an old row leaves out
  */
-public record Encoding(FieldSchema schema, ValueWriter writer, Constant zero) {
+public record Encoding(FieldSchema schema, ValueWriter writer, Constant zero, Quirk quirk) {
+    /** Where Debezium treats a type unlike the others. */
+    public enum Quirk {
+        NONE,
+        /** The schema allows null even in a NOT NULL column. */
+        ALWAYS_OPTIONAL,
+        /** The placeholder for an unchanged value is a JSON object in a string. */
+        PLACEHOLDER_AS_PAIR
+    }
+
+    Encoding(FieldSchema schema, ValueWriter writer, Constant zero) {
+        this(schema, writer, zero, Quirk.NONE);
+    }
+
     Encoding(FieldSchema schema, ValueWriter writer, String zeroText) {
         this(schema, writer, writer.of(zeroText));
+    }
+
+    Encoding with(Quirk newQuirk) {
+        return new Encoding(schema, writer, zero, newQuirk);
     }
 }

@@ -21,7 +21,10 @@ final class Hstores {
         Encoding debezium = switch (mode) {
             case JSON ->
                 new Encoding(
-                        FieldSchema.of(ConnectType.STRING).named("io.debezium.data.Json"), Hstores::writeAsString, "");
+                                FieldSchema.of(ConnectType.STRING).named("io.debezium.data.Json"),
+                                Hstores::writeAsString,
+                                "")
+                        .with(Encoding.Quirk.PLACEHOLDER_AS_PAIR);
             case MAP ->
                 new Encoding(
                         FieldSchema.container(ConnectType.MAP, FieldSchema.of(ConnectType.STRING)),

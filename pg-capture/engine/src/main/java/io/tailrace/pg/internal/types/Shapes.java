@@ -38,7 +38,7 @@ final class Shapes {
 
     static final Encoding POINT = encoding(POINT_SCHEMA, "(0,0)", (numbers, open, json) -> writePoint(numbers, json));
     static final Encoding LINE = encoding(
-            shape("Line", COORDINATE.as("a"), COORDINATE.as("b"), COORDINATE.as("c")), "{0,0,0}", Shapes::writeLine);
+            shape("Line", COORDINATE.as("a"), COORDINATE.as("b"), COORDINATE.as("c")), "{0,1,0}", Shapes::writeLine);
     static final Encoding CIRCLE = encoding(
             shape("Circle", POINT_SCHEMA.required().as("center"), COORDINATE.as("radius")),
             "<(0,0),0>",
@@ -47,17 +47,18 @@ final class Shapes {
             GEOMETRY,
             "[(0,0),(1,0)]",
             (numbers, open, json) -> writeGeometry(wkb(WKB_LINE_STRING, numbers), "lseg", null, json));
-    static final Encoding PATH = encoding(
+    static final Encoding PATH = new Encoding(
             GEOMETRY,
-            "[(0,0),(1,0)]",
-            (numbers, open, json) -> writeGeometry(wkb(WKB_LINE_STRING, numbers), "path", !open, json));
+            writer((numbers, open, json) -> writeGeometry(wkb(WKB_LINE_STRING, numbers), "path", !open, json)),
+            out -> writeGeometry(wkb(WKB_LINE_STRING, new double[] {0, 0, 1, 0}), "path", null, out.json()),
+            Encoding.Quirk.ALWAYS_OPTIONAL);
     static final Encoding BOX = encoding(
             GEOMETRY,
             "(0,0),(1,1)",
             (numbers, open, json) -> writeGeometry(wkb(WKB_POLYGON, corners(numbers)), "box", null, json));
     static final Encoding POLYGON = encoding(
             GEOMETRY,
-            "((0,0),(0,1),(1,1))",
+            "((0,0),(1,0),(0,1))",
             (numbers, open, json) -> writeGeometry(wkb(WKB_POLYGON, ring(numbers)), "polygon", null, json));
 
     private Shapes() {}
@@ -72,14 +73,18 @@ final class Shapes {
     }
 
     private static Encoding encoding(FieldSchema schema, String zero, ShapeWriter shape) {
-        ValueWriter writer = (text, from, to, out) -> {
+        return new Encoding(schema, writer(shape), zero)
+                .with(schema.equals(POINT_SCHEMA) ? Encoding.Quirk.NONE : Encoding.Quirk.ALWAYS_OPTIONAL);
+    }
+
+    private static ValueWriter writer(ShapeWriter shape) {
+        return (text, from, to, out) -> {
             double[] numbers = NUMBER.matcher(Ascii.string(text, from, to))
                     .results()
                     .mapToDouble(number -> Double.parseDouble(number.group()))
                     .toArray();
             shape.write(numbers, text[from] == '[', out.json());
         };
-        return new Encoding(schema, writer, zero);
     }
 
     private static void writePoint(double[] numbers, JsonGenerator json) throws IOException {
