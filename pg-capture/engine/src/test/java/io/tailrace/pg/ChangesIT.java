@@ -104,6 +104,8 @@ class ChangesIT {
 
     @Test
     void anUnchangedKeyThatIsStoredOutOfLineIsStillTheKey() {
+        // Minor releases from before 2022 do not log such a key, and conda-forge has only those of the older versions.
+        assumeTrue(POSTGRES.majorVersion() >= 13);
         db.execute(
                 "CREATE TABLE t (id text PRIMARY KEY, n int); ALTER TABLE t ALTER id SET STORAGE EXTERNAL",
                 "INSERT INTO t VALUES (repeat('k', 2500), 0)");

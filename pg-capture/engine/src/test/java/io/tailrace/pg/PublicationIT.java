@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.testkit.PostgresDatabase;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -36,6 +39,24 @@ class PublicationIT {
         assertThat(published()).containsExactly("b");
         db.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (2); UPDATE keyless SET n = 1");
         assertThat(brief(capture.drain())).containsExactly("b c {id:2} null {id:2}");
+    }
+
+    @Test
+    void aRowWrittenJustBeforeItsTableIsAddedIsInTheSnapshot() throws SQLException {
+        capture.set("table.include.list=public.a").start().stop();
+        try (Connection connection = db.connect();
+                Statement open = connection.createStatement()) {
+            open.execute("BEGIN; INSERT INTO b VALUES (1)");
+            capture.set("table.include.list=public.a,public.b", "snapshot.mode=always")
+                    .launch();
+            db.await(
+                    "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'Tailrace'"
+                            + " AND (query LIKE '%virtualtransaction%' OR query LIKE 'START_REPLICATION%')");
+            open.execute("COMMIT");
+        }
+        capture.awaitStreaming();
+
+        assertThat(brief(capture.drain())).contains("b r {id:1} null {id:1}");
     }
 
     @Test

@@ -1,0 +1,100 @@
+package io.tailrace.pg.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.RecordConfig;
+import io.tailrace.testkit.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ConnectorFilesTest {
+    static final Map<String, String> CLEAN =
+            Map.of("name", "shop", "database.port", "5432", "passive", "true", "table.include.list", "a.b,c.é");
+
+    @TempDir
+    Path folder;
+
+    Map<String, String> read(String name, String text) {
+        return ConnectorFiles.read(Folders.write(folder.resolve(name), text.replace('\'', '"')));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'name':'shop','config':{'database.port':'5432','passive':'true','table.include.list':'a.b,c.é'}}",
+                "\uFEFF// shop\r\n{'config':{'name':'shop', # port\r\n'database.port':5432,'passive':true,'table.include.list':['a.b','c.é'],'slot.name':null,},'tasks':[{}],'type':'source'}\r\n",
+                "{'database.port':5432,'passive':true,'table.include.list':'a.b,c.é'}"
+            })
+    void jsonAsPeopleSaveIt(String text) {
+        assertThat(read("shop.JSON", text)).isEqualTo(CLEAN);
+    }
+
+    @Test
+    void propertiesAsPeopleSaveThem() {
+        assertThat(
+                        read(
+                                "shop.properties",
+                                "\uFEFFdatabase.port = 5432\r\n# a note\r\npassive: true\r\ntable.include.list=a.b,\\\r\n  c.é"))
+                .isEqualTo(CLEAN);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            {'config':{'database.password':hunter2}} | not valid JSON at line [1]
+            {'config':{'a':['b' | not valid JSON
+            [] | not a JSON object
+            {} {} | goes on after
+            {'config':{'a':'1','a':'2'}} | [a] is set twice
+            {'config':{'database':{'port':1}}} | [database] holds an object
+            {'connector.class':'io.debezium.connector.mysql.MySqlConnector'} | only PostgreSQL
+            {'class':'x.MySqlAdapter'} | only PostgreSQL
+            {'jdbcUrl':'jdbc:postgresql://h/d','slotname':'s'} | did you mean [slotName]?
+            {'jdbcUrl':'postgres://u:hunter2@h/d','slotName':'s'} | is not like
+            """)
+    void aBrokenFileIsRefusedWithoutQuotingIt(String text, String message) {
+        assertThatThrownBy(() -> read("c.json", text))
+                .hasMessageContaining(message)
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void anotherEncodingAndAHugeFileAreRefused() throws IOException {
+        Path file = Files.write(folder.resolve("c.json"), "{}".getBytes(java.nio.charset.StandardCharsets.UTF_16LE));
+        assertThatThrownBy(() -> ConnectorFiles.read(file)).hasMessageContaining("save it as UTF-8");
+        assertThatThrownBy(() -> read("c.json", " ".repeat(2 << 20))).hasMessageContaining("larger than 1 MB");
+    }
+
+    @Test
+    void rootlsUrlGivesTheConnectionAndOtherKeysOverrideWhatTheDialectImplies() {
+        ConnectorConfig config = ConnectorConfig.of(read("c.json", """
+                {'name':'bill','class':'a.PostgresReplicationAdapter','config':{'user':'u','password':'p','slotName':'s','database':'d',
+                 'jdbcUrl':'jdbc:postgresql://[::1]:6543/d?replication=database&preferQueryMode=simple&sslmode=require','format':'compact'}}"""));
+
+        assertThat(config.database()).hasToString("[::1]:6543/d");
+        assertThat(config.database().driver()).isEqualTo(Map.of("password", "p", "sslmode", "require"));
+        assertThat(config.source().passive()).isTrue();
+        assertThat(config.source().publication()).isEqualTo("cdc_publication");
+        assertThat(config.records().format()).isEqualTo(RecordConfig.FormatName.COMPACT);
+        assertThat(config.records().topicOf("public", "t")).isEqualTo("cdc.bill.public.t");
+    }
+
+    @Test
+    void theExamplesAreValid() {
+        assertThat(ConnectorFiles.list(Path.of("../../examples/connectors")))
+                .hasSize(2)
+                .allSatisfy(file -> {
+                    Map<String, String> settings = ConnectorFiles.read(file);
+                    assertThat(settings.put("database.password", "x")).isEqualTo("${env:CDC_PASSWORD}");
+                    assertThat(file).hasFileName(ConnectorConfig.of(settings).name() + ".json");
+                });
+    }
+}

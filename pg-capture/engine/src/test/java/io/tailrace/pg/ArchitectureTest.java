@@ -1,0 +1,74 @@
+package io.tailrace.pg;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noCodeUnits;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    static final JavaClasses ENGINE = new ClassFileImporter().importPath("target/classes");
+
+    @Test
+    void embeddingPullsInNoConnectCommandLineHttpOrLoggingBackEnd() {
+        classes()
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        "",
+                        "java..",
+                        "javax.net",
+                        "jdk.net",
+                        "io.tailrace.core..",
+                        "io.tailrace.pg",
+                        "io.tailrace.pg.internal..",
+                        "org.postgresql..",
+                        "org.apache.kafka.clients..",
+                        "org.apache.kafka.common..",
+                        "com.fasterxml.jackson.core..",
+                        "org.apache.logging.log4j",
+                        "org.jspecify..")
+                .check(ENGINE);
+    }
+
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("io.tailrace.(**)").should().beFreeOfCycles().check(ENGINE);
+    }
+
+    @Test
+    void decodingAndEncodingDoNoIo() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..protocol", "..types", "..event", "..format")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.sql", "java.net", "org.postgresql..", "..connection", "..catalog")
+                .check(ENGINE);
+    }
+
+    @Test
+    void theApiShowsNoInternalType() {
+        DescribedPredicate<JavaClass> internal = JavaClass.Predicates.resideInAPackage("..internal..");
+        noCodeUnits()
+                .that()
+                .arePublic()
+                .and()
+                .areDeclaredInClassesThat()
+                .arePublic()
+                .and()
+                .areDeclaredInClassesThat()
+                .resideInAPackage("io.tailrace.pg")
+                .should()
+                .haveRawReturnType(internal)
+                .orShould()
+                .haveRawParameterTypes(DescribedPredicate.describe(
+                        "internal", types -> types.stream().anyMatch(internal)))
+                .check(ENGINE);
+    }
+}

@@ -1,0 +1,125 @@
+package io.tailrace.pg.internal.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.testkit.Folders;
+import io.tailrace.testkit.PostgresDatabase;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ConnectorConfigTest {
+    static ConnectorConfig config(String... pairs) {
+        Map<String, String> settings = new PostgresDatabase(5432, "shop").connectorSettings();
+        Stream.of(pairs).map(pair -> pair.split("=", 2)).forEach(pair -> settings.put(pair[0], pair[1]));
+        return ConnectorConfig.of(settings, Map.of("SECRET", "p$1\\${env:X}")::get);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            table.inlcude.list=a | did you mean [table.include.list]?
+            Snapshot_Mode=never | did you mean [snapshot.mode]?
+            database.sslmod=require | did you mean [database.sslmode]?
+            producer.override.linger.sm=1 | did you mean [producer.override.linger.ms]?
+            topic.creation.default.partition=3 | did you mean [topic.creation.default.partitions]?
+            topic.creation.big.partitions=3 | none of the groups
+            topic.creation.default.partitions=0 | from 1 to 9999
+            colour=blue | [colour] is not a known setting; remove it
+            transforms=unwrap | [transforms] is not supported
+            transforms.unwrap.type=x | is not supported
+            column.mask.with.3.chars=a.b.c | is not supported
+            provide.transaction.metadata=true | except as [false]
+            errors.tolerance=all | except as [none]
+            database.socketFactory=x | not a known setting
+            value.converter=io.confluent.connect.avro.AvroConverter | the only converter
+            snapshot.mode=custom | one of [initial, exported,
+            time.precision.mode=structured | one of [adaptive,
+            database.port=http | a whole number from 1 to 65535
+            database.hostname=db:5432 | one host, with no port
+            tombstones.on.delete=yes | true or false
+            slot.name=My-Slot | lower-case letters
+            topic.prefix=a b | letters, digits
+            topic.prefix= | [topic.prefix] is missing
+            name=../x | no slash
+            skipped.operations=r | c, u, d and t
+            table.include.list=* | not a regular expression
+            message.key.columns=id | like [public.orders
+            plugin.name=test_decoding | must be pgoutput
+            database.server.name=other | set twice
+            producer.override.acks=2 | [producer.override.acks] is not valid
+            database.password=${env:UNSET} | [${env:UNSET}], which is not set
+            database.password=${vault:a:b} | provider [vault]
+            database.password=${file:/absent:key} | it does not exist
+            """)
+    void aBadSettingIsRefusedWithItsRemedy(String setting, String message) {
+        assertThatThrownBy(() -> config(setting)).isInstanceOf(Failure.class).hasMessageContaining(message);
+    }
+
+    @Test
+    void settingsThatContradictEachOtherAreRefused() {
+        assertThatThrownBy(() -> config("table.include.list=a", "table.exclude.list=b"))
+                .hasMessageContaining("both set");
+        assertThatThrownBy(() -> config("format=compact", "skipped.operations=none"))
+                .hasMessageContaining("truncate");
+        assertThatThrownBy(() -> config("format=binlog", "value.converter.schemas.enable=true"))
+                .hasMessageContaining("only the debezium format");
+    }
+
+    @Test
+    void caseSpacesOldNamesAndTuningKeysAreAccepted() {
+        ConnectorConfig config = config(
+                "snapshot.mode= WHEN_NEEDED ",
+                "passive=True",
+                " database.port = 6543",
+                "database.port=6543",
+                "table.whitelist=public.a{1,2}, public.b,",
+                "max.batch.size=8192",
+                "tasks.max=1",
+                "transforms=",
+                "heartbeat.interval.ms=0",
+                "database.history.kafka.topic=x",
+                "database.sslmode=require");
+
+        assertThat(config.source().snapshotMode()).isEqualTo(SourceConfig.SnapshotMode.WHEN_NEEDED);
+        assertThat(config.source().passive()).isTrue();
+        assertThat(config.database().port()).isEqualTo(6543);
+        assertThat(config.database().driver()).isEqualTo(Map.of("sslmode", "require"));
+        assertThat(Stream.of("aa", "B", "aaa", "bb")
+                        .filter(table -> config.selection().captures("public", table)))
+                .containsExactly("aa", "B");
+    }
+
+    @Test
+    void onlyANamedConverterTurnsSchemasOnByDefault() {
+        String json = "=org.apache.kafka.connect.json.JsonConverter";
+        RecordConfig records = config(
+                        "key.converter" + json, "value.converter" + json, "key.converter.schemas.enable=false")
+                .records();
+
+        assertThat(List.of(
+                        records.keySchemas(),
+                        records.valueSchemas(),
+                        config().records().valueSchemas()))
+                .containsExactly(false, true, false);
+    }
+
+    @Test
+    void secretsComeFromTheEnvironmentOrAFileAndAreNeverShown(@TempDir Path folder) {
+        Path file = Folders.write(folder.resolve("secrets"), "\uFEFFpw=fr€d\r\n");
+        ConnectorConfig config = config(
+                "database.password=${env:SECRET}",
+                "database.sslpassword=${file:" + file + ":pw}",
+                "database.user=${file:" + file + "}");
+
+        assertThat(config.database().driver()).isEqualTo(Map.of("password", "p$1\\${env:X}", "sslpassword", "fr€d"));
+        assertThat(config.database().user()).isEqualTo("pw=fr€d");
+        assertThat(config + " " + config.database()).isEqualTo("shop 127.0.0.1:5432/shop");
+    }
+}
