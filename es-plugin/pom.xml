@@ -183,6 +183,10 @@
             </goals>
             <configuration>
               <includeJUnit5Engines>junit-jupiter</includeJUnit5Engines>
+              <systemPropertyVariables>
+                <!-- Keeps the settings of each Kafka client that a test makes out of the output. -->
+                <tests.es.logger.level>error</tests.es.logger.level>
+              </systemPropertyVariables>
             </configuration>
           </execution>
           <execution>
