@@ -1,13 +1,15 @@
 package io.tailrace.es.internal.compat;
 
+import java.lang.reflect.Method;
 import org.apache.lucene.document.LongPoint;
 import org.apache.lucene.search.Query;
-import org.apache.lucene.util.IOUtils;
+import org.apache.lucene.store.AlreadyClosedException;
 import org.elasticsearch.common.bytes.BytesReference;
 import org.elasticsearch.index.engine.Engine;
 import org.elasticsearch.index.mapper.SeqNoFieldMapper;
 import org.elasticsearch.index.shard.IndexShard;
 import org.elasticsearch.index.translog.Translog;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of an operation, and how to find documents by sequence number. */
 public final class Operations {
@@ -27,20 +29,21 @@ public final class Operations {
 
     /** The reader that history uses, which no user's document-level security applies to. */
     public static Engine.Searcher internalSearcher(IndexShard shard) {
-        Engine.SearcherSupplier supplier = shard.acquireSearcherSupplier(Engine.SearcherScope.INTERNAL);
+        Engine engine = Nodes.privileged(() -> engineOf(shard));
+        if (engine == null) {
+            throw new AlreadyClosedException(shard.shardId() + " is closed");
+        }
+        return engine.acquireSearcher("cdc", Engine.SearcherScope.INTERNAL);
+    }
+
+    /** The method is public from 8 on. Every public reader of 7 is made for a user, and a backfill has none. */
+    private static @Nullable Engine engineOf(IndexShard shard) {
         try {
-            // The engine is not public here, and this is the one name under which the reader is not wrapped for a user.
-            Engine.Searcher searcher = supplier.acquireSearcher(Engine.CAN_MATCH_SEARCH_SOURCE);
-            return new Engine.Searcher(
-                    "cdc",
-                    searcher.getIndexReader(),
-                    searcher.getSimilarity(),
-                    searcher.getQueryCache(),
-                    searcher.getQueryCachingPolicy(),
-                    () -> IOUtils.close(searcher, supplier));
-        } catch (RuntimeException e) {
-            supplier.close();
-            throw e;
+            Method getter = IndexShard.class.getDeclaredMethod("getEngineOrNull");
+            getter.setAccessible(true);
+            return (Engine) getter.invoke(shard);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("this Elasticsearch is not the version that the plugin was built for", e);
         }
     }
 
