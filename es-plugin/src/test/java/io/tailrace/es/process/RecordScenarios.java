@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.Json;
 import io.tailrace.testkit.Kafka;
 import io.tailrace.testkit.Received;
@@ -89,6 +90,16 @@ abstract class RecordScenarios<K extends Kafka> extends OneNode<K> {
                     .containsEntry("cdc.id", record.key());
             assertThat(record.headers().get("cdc.position")).matches(index.name() + ":0:[\\w-]{22}/[0-9a-f]{32}/0");
         });
+    }
+
+    @Test
+    void aDeleteFromBeforeCaptureBeganStillMakesTheNextWriteAnInsert() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false);
+        index.put("1", "{}");
+        rest.delete(index.path("/_doc/1"));
+        index.set("cdc.enabled", true);
+        index.put("1", "{}");
+        assertThat(index.awaitRecords(1)).map(RecordScenarios::summary).containsExactly("1 1 {}");
     }
 
     @Test
@@ -207,6 +218,10 @@ abstract class RecordScenarios<K extends Kafka> extends OneNode<K> {
         List<String> expected = new ArrayList<>();
         for (Case sample : cases) {
             Rest.Response response = rest.send("POST", index.path("/_doc"), sample.type(), sample.sent());
+            // 7.17 itself refuses a source whose first bytes do not show its encoding.
+            if (Distribution.underTest().major() == 7 && response.body().contains("not_x_content_exception")) {
+                continue;
+            }
             assertThat(response.status())
                     .as("%s gave %s", sample.expected(), response)
                     .isEqualTo(201);

@@ -17,6 +17,9 @@ import org.elasticsearch.index.shard.IndexShardState;
 final class Course {
     private static final Logger log = LogManager.getLogger(Course.class);
 
+    /** How far before its start a feed looks for deletes, to tell a replayed insert from an update. */
+    private static final int LOOK_BACK_OPERATIONS = 10_000;
+
     private final IndexShard shard;
     private final Feed feed;
     private final OptionalLong firstSeqNo;
@@ -98,7 +101,9 @@ final class Course {
                     shard.shardId(),
                     nextSeqNo);
         }
-        return Progress.startingAt(nextSeqNo).withBackfill(0, initialSnapshot ? nextSeqNo - 1 : -1);
+        long retainedSeqNo = Math.min(
+                nextSeqNo, Math.max(Math.max(0, shard.getMinRetainedSeqNo()), nextSeqNo - LOOK_BACK_OPERATIONS));
+        return new Progress(retainedSeqNo, nextSeqNo, Gap.NONE, 0, initialSnapshot ? nextSeqNo - 1 : -1);
     }
 
     /**

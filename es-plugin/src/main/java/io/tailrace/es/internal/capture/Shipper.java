@@ -212,8 +212,8 @@ final class Shipper {
         long undeliveredSeqNo = Math.min(DocumentChange.seqNoAfter(sink.acknowledged()), sentSeqNo);
         long retainedSeqNo = Math.min(undeliveredSeqNo, history.oldestNeededSeqNo());
         // A gap counts only once all before it has arrived, or skipping it would skip those too.
-        return backfill.addTo(Progress.startingAt(0)
-                .withStream(retainedSeqNo, undeliveredSeqNo, undeliveredSeqNo == sentSeqNo ? stop : Gap.NONE));
+        return backfill.addTo(
+                new Progress(retainedSeqNo, undeliveredSeqNo, undeliveredSeqNo == sentSeqNo ? stop : Gap.NONE, 0, -1));
     }
 
     Optional<Problem> problem() {

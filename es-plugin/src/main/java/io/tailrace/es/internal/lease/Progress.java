@@ -22,10 +22,6 @@ public record Progress(long retainedSeqNo, long nextSeqNo, Gap gap, long backfil
         LIMIT
     }
 
-    public static Progress startingAt(long seqNo) {
-        return new Progress(seqNo, seqNo, Gap.NONE, 0, -1);
-    }
-
     public boolean isBackfilling() {
         return backfillSeqNo <= backfillLastSeqNo;
     }
