@@ -174,9 +174,10 @@ class SnapshotIT {
                 "SELECT pg_create_logical_replication_slot('" + capture.slot() + "', 'pgoutput')");
         try (Connection connection = db.connect();
                 Statement ddl = connection.createStatement()) {
-            ddl.execute("BEGIN; LOCK a");
+            // Only planning a query on the table needs its index, so the snapshot has begun by the time it waits.
+            ddl.execute("BEGIN; REINDEX INDEX a_pkey");
             capture.launch();
-            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'a'::regclass");
+            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'a_pkey'::regclass");
             ddl.execute("ALTER TABLE t ALTER v TYPE bigint; COMMIT");
         }
         capture.awaitStreaming();
