@@ -210,8 +210,10 @@ final class Flow implements Lane.Member {
         if (cause.kind() != Kind.UNAVAILABLE) {
             suspectPosition = delivery.parcel.position();
         }
-        // The cause is reported when the record fails alone, since only then does the source know which it is.
-        backOff(Diagnosis.unavailable(delivery.parcel.lane().settings()), progressAtNanos);
+        // The cause is reported when the record fails alone, since only then does the source know which it is. But a
+        // snapshot row has no position to be known by again.
+        boolean nameless = cause.kind() == Kind.REJECTED && delivery.parcel.position() == null;
+        backOff(nameless ? cause : Diagnosis.unavailable(delivery.parcel.lane().settings()), progressAtNanos);
         rewind();
     }
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -187,6 +188,19 @@ class ProducerPoolTest {
         assertThat(kafka.log.get(0).headers()).containsExactly(CdcHeaders.text(CdcHeaders.SNAPSHOT, "true"));
         assertThat(source.sink.isDrained()).isTrue();
         assertThat(source.sink.acknowledged()).isEqualTo(Position.ZERO);
+    }
+
+    @Test
+    void aSnapshotRowThatIsRejectedInFlightIsReportedWithTheRewind() {
+        TestChange row = new TestChange(Operation.READ, null, "key", "a");
+        TestSource source = new TestSource(pool, "s", List.of(row));
+        sources.add(source);
+        runFor(Duration.ofSeconds(1));
+        assertThat(source.sink.offer(row)).isTrue();
+        kafka.answerOne(new InvalidRecordException("a compacted topic needs a key"));
+
+        assertThat(source.sink.takeRewind()).isPresent();
+        assertThat(source.sink.obstacle().orElseThrow().kind()).isEqualTo(Obstacle.Kind.REJECTED);
     }
 
     @Test

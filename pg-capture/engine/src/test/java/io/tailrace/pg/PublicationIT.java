@@ -42,6 +42,31 @@ class PublicationIT {
     }
 
     @Test
+    void aLoneSnapshotRefusesAPublicationThatLacksItsTable() {
+        db.execute("CREATE PUBLICATION theirs FOR TABLE a");
+        assertThat(capture.set("publication.name=theirs", "table.include.list=public.b", "snapshot.mode=initial_only")
+                        .failure())
+                .contains("lacks the captured tables [public.b]");
+    }
+
+    @Test
+    void aWaitForALockEndsOnTheServerAndIsTriedAgain() throws SQLException {
+        capture.set("table.include.list=public.a").start().stop();
+        String waiters = "FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        try (Connection connection = db.connect();
+                Statement open = connection.createStatement()) {
+            open.execute("BEGIN; LOCK TABLE b");
+            capture.set("table.include.list=public.a,public.b").launch();
+            db.await("SELECT count(*) = 1 " + waiters);
+            String first = db.rows("SELECT pid " + waiters).get(0);
+            db.await("SELECT count(*) = 1 AND min(pid) <> " + first + " " + waiters);
+            open.execute("COMMIT");
+        }
+        capture.awaitStreaming();
+        assertThat(published()).containsExactly("a", "b");
+    }
+
+    @Test
     void aRowWrittenJustBeforeItsTableIsAddedIsInTheSnapshot() throws SQLException {
         capture.set("table.include.list=public.a").start().stop();
         try (Connection connection = db.connect();

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the connector's publication. */
 public final class Publication {
     private static final String PUBLICATION = """
-            SELECT puballtables, pubinsert, pubupdate, pubdelete, obj_description(oid, 'pg_publication') AS comment
+            SELECT *, obj_description(oid, 'pg_publication') AS comment
             FROM pg_publication WHERE pubname = ?
             """;
     private static final String TABLES = """
@@ -43,16 +43,18 @@ public final class Publication {
     }
 
     Optional<Header> find() {
-        return sql.query(task(), PUBLICATION, Publication::readHeader, name()).stream()
-                .findFirst();
+        return sql.query(task(), PUBLICATION, this::readHeader, name()).stream().findFirst();
     }
 
-    private static Header readHeader(ResultSet row) throws SQLException {
+    private Header readHeader(ResultSet row) throws SQLException {
         List<Operation> leftOut = new ArrayList<>();
         for (Operation operation : List.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE)) {
             if (!row.getBoolean("pub" + operation.name().toLowerCase(Locale.ROOT))) {
                 leftOut.add(operation);
             }
+        }
+        if (sql.since(11) && !row.getBoolean("pubtruncate")) {
+            leftOut.add(Operation.TRUNCATE);
         }
         return new Header(row.getBoolean("puballtables"), leftOut, row.getString("comment"));
     }
@@ -60,7 +62,7 @@ public final class Publication {
     /** The captured tables. Without a publication, which only a lone snapshot can do, those that one would have. */
     public List<PublishedTable> capturedTables() {
         if (find().isEmpty()) {
-            return wanted(UserTable.all(sql), config.source().viaPartitionRoot());
+            return wanted(UserTable.all(sql), config.source().viaPartitionRoot() && sql.since(13));
         }
         String query = TABLES.formatted(
                 sql.since(15) ? "attnames::text[], rowfilter" : "NULL::text[] AS attnames, NULL AS rowfilter");

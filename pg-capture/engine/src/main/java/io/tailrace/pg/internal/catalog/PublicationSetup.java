@@ -16,6 +16,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** Creates the publication or brings it up to date where that is allowed, and checks that it covers the selection. */
 public final class PublicationSetup {
@@ -61,6 +62,15 @@ public final class PublicationSetup {
         } else if (MANAGED.equals(existing.comment()) && !existing.allTables() && mayChange()) {
             update(all, mayShrink);
         }
+        verify(all, existing);
+    }
+
+    /** Throws unless every table that the include lists select would be read. It changes nothing. */
+    public void verify() {
+        verify(UserTable.all(sql), null);
+    }
+
+    private void verify(Map<Long, UserTable> all, Publication.@Nullable Header existing) {
         List<PublishedTable> captured = publication.capturedTables();
         if (config.selection().hasIncludeList() && config.source().autocreate() != Autocreate.NO_TABLES) {
             checkCoverage(all, captured);

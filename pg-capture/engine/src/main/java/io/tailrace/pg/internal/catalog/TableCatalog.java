@@ -34,6 +34,16 @@ public final class TableCatalog {
     private static final int VISIBILITY_TRIES = 200;
     private static final Duration VISIBILITY_PAUSE = Duration.ofMillis(10);
 
+    private static final String UNLIKE_PARTITIONS = """
+            WITH RECURSIVE root AS (SELECT oid, relreplident FROM pg_class WHERE oid = ?::oid AND relkind = 'p'),
+                tree AS (SELECT oid FROM root UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
+            SELECT c.oid::regclass::text FROM tree JOIN pg_class c USING (oid), root
+            WHERE c.relkind = 'r' AND (c.relreplident <> root.relreplident
+                OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)
+                    <> EXISTS (SELECT FROM pg_index WHERE indrelid = root.oid AND indisprimary))
+            ORDER BY 1 LIMIT 10
+            """;
+
     private final Sql sql;
     private final ConnectorConfig config;
     private final TypeCatalog types;
@@ -69,6 +79,7 @@ public final class TableCatalog {
 
     /** The table of a relation from the stream. */
     public Table describe(Message.Relation relation) {
+        warnOfPartitions(relation);
         return describe(relation, columnsOf(relation.oid()));
     }
 
@@ -92,6 +103,19 @@ public final class TableCatalog {
                 new Message.Relation(table.oid(), table.schema(), table.name(), false, read),
                 today,
                 whole.key().stream().map(Column::name).toList());
+    }
+
+    /** The stream describes a partitioned table's changes by the root, but the WAL holds what each partition logs. */
+    private void warnOfPartitions(Message.Relation relation) {
+        String name = relation.schema() + '.' + relation.name();
+        List<String> unlike =
+                sql.strings("read the partitions of [" + name + "]", UNLIKE_PARTITIONS, Long.toString(relation.oid()));
+        if (!unlike.isEmpty()) {
+            warnOnce("partitions " + unlike + " differ from their root [" + name
+                    + "] in replica identity or primary key,"
+                    + " so old rows and keys may be incomplete or show nulls that are not there; give the root and every"
+                    + " partition the same ones");
+        }
     }
 
     private List<CatalogColumn> columnsOf(long oid) {

@@ -1,5 +1,6 @@
 package io.tailrace.pg.internal.config;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,11 @@ public record RecordConfig(
 
     static RecordConfig of(Settings settings) {
         FormatName format = settings.choice(Key.FORMAT, FormatName.class);
+        for (Key mode : List.of(Key.DECIMALS, Key.TIMES, Key.BINARIES, Key.INTERVALS, Key.PLACEHOLDER)) {
+            if (format != FormatName.DEBEZIUM && !settings.text(mode).equalsIgnoreCase(mode.defaultValue())) {
+                throw settings.invalid(mode, "left out, since it applies only to the debezium format");
+            }
+        }
         return new RecordConfig(
                 format,
                 settings.text(Key.TOPIC_PREFIX, TOPIC, TOPIC_RULE),

@@ -1,15 +1,21 @@
 package io.tailrace.pg.internal.format;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tailrace.core.Operation;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.RecordConfig;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.protocol.Tuple;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.header.Header;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
@@ -22,6 +28,7 @@ final class RecordFormat implements Format<RowChange> {
     private final Encoder encoder;
     private final PerTable<String> topics = new PerTable<>(this::claimTopic);
     private final Map<String, String> tablesByTopic = new HashMap<>();
+    private final Set<String> warnedOfUnchanged = new HashSet<>();
 
     RecordFormat(ConnectorConfig config, Encoder encoder) {
         this.config = config;
@@ -31,9 +38,12 @@ final class RecordFormat implements Format<RowChange> {
     private String claimTopic(Table table) {
         String topic = config.records().topicOf(table.schema(), table.name());
         String earlier = tablesByTopic.putIfAbsent(topic, table.qualifiedName());
-        if (config.records().singleTopic() == null && earlier != null && !earlier.equals(table.qualifiedName())) {
+        // The other formats are made for one topic, and their keys name the table.
+        boolean expected =
+                config.records().singleTopic() != null && config.records().format() != RecordConfig.FormatName.DEBEZIUM;
+        if (!expected && earlier != null && !earlier.equals(table.qualifiedName())) {
             log.warn(
-                    "[{}] tables [{}] and [{}] share topic [{}], where equal keys would replace each other; rename one",
+                    "[{}] tables [{}] and [{}] share topic [{}], where equal keys would replace each other; give each its own",
                     config.name(),
                     earlier,
                     table.qualifiedName(),
@@ -48,6 +58,7 @@ final class RecordFormat implements Format<RowChange> {
         if (encoder.splitsKeyChanges() && change.changesKey()) {
             RowChange delete = change.asDelete();
             RowChange insert = change.asInsert();
+            warnOfUnchangedValues(insert);
             if (!config.selection().skips(Operation.DELETE)) {
                 add(delete, encoder.headers(delete, insert), records);
             }
@@ -58,6 +69,19 @@ final class RecordFormat implements Format<RowChange> {
             add(change, List.of(), records);
         }
         return records;
+    }
+
+    /** Under its new key the row has no earlier record that a consumer could take such a value from. */
+    private void warnOfUnchangedValues(RowChange insert) {
+        Tuple row = requireNonNull(insert.newRow());
+        if (insert.table().columns().stream().anyMatch(column -> row.cell(column.index()) == Tuple.Cell.UNCHANGED)
+                && warnedOfUnchanged.add(insert.origin())) {
+            log.warn(
+                    "[{}] a row of [{}] changed its key, and PostgreSQL did not send its large unchanged values, so the new"
+                            + " key's record lacks them; to have them, set the table's REPLICA IDENTITY to FULL",
+                    config.name(),
+                    insert.origin());
+        }
     }
 
     private void add(RowChange change, List<Header> headers, List<OutboundRecord> records) {

@@ -17,6 +17,7 @@ import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.state.Continuity;
 import io.tailrace.pg.internal.state.Offset;
 import io.tailrace.pg.internal.state.OffsetStore;
+import java.time.Duration;
 import java.util.Optional;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks the source, creates what is missing and allowed, and decides where a session starts. */
 final class Startup {
     private static final Logger log = LogManager.getLogger(Startup.class);
+    private static final Duration LOCK_TIMEOUT = Sql.USUAL_TIMEOUT.dividedBy(3);
 
     private final ConnectorConfig config;
     private final SourceConfig source;
@@ -66,6 +68,8 @@ final class Startup {
                         || (first && source.snapshotMode() == SourceConfig.SnapshotMode.ALWAYS));
 
         // Connectors that share a publication take turns, each until its slot shows that it is a reader.
+        // A backend that waits for a lock does not notice a client that has given up, so each retry would leave one.
+        sql.execute("set up a session", "SET lock_timeout = " + LOCK_TIMEOUT.toMillis());
         lockPublication("pg_advisory_lock");
         new PublicationSetup(sql, config).ensure(!Slot.hasOthers(sql, source.slot()));
         if (snapshot) {
@@ -73,6 +77,7 @@ final class Startup {
         }
         Walsender.NewSlot created = slot == null || slot.lost() ? createSlot(slot != null) : null;
         lockPublication("pg_advisory_unlock");
+        sql.execute("set up a session", "SET lock_timeout = 0");
 
         Position position;
         if (stored != null && gap.isEmpty()) {
@@ -86,24 +91,26 @@ final class Startup {
                     : requireNonNull(requireNonNull(slot).confirmedLsn());
             position = new Position(lsn.value(), 0);
         }
-        Offset offset = offset(server, streamName(server, stored, position), position, snapshot);
+        Offset offset = offset(server, streamName(server, stored, gap.isPresent()), position, snapshot);
         store.save(offset);
         return new Start(offset, created == null ? null : created.snapshotName());
     }
 
     /** A snapshot with no stream needs no slot, which would only hold WAL back. */
     private Start loneSnapshot(Walsender.Server server, @Nullable Slot slot, Preconditions preconditions) {
+        new PublicationSetup(sql, config).verify();
         preconditions.checkReadable(new Publication(sql, config).capturedTables());
         Lsn lsn = slot == null ? server.flushedLsn() : requireNonNullElse(slot.confirmedLsn(), server.flushedLsn());
         Position position = new Position(lsn.value(), 0);
-        return new Start(offset(server, streamName(server, null, position), position, true), null);
+        return new Start(offset(server, streamName(server, null, false), position, true), null);
     }
 
     private void acceptGap(String gap) {
         if (!source.snapshotMode().recovers()) {
             throw Failure.fatal(gap + "; capture stops so as not to skip changes. To go on from a new snapshot, which"
                     + " cannot show what was deleted meanwhile, set [snapshot.mode] to when_needed; or, to start as if"
-                    + " for the first time, drop the slot and delete [" + store.location() + "]");
+                    + " for the first time, drop the slot, choose another [slot.name] and delete [" + store.location()
+                    + "]");
         }
         log.warn(
                 "[{}] {}; recovering by a new snapshot, which cannot show what was deleted meanwhile",
@@ -145,15 +152,18 @@ final class Startup {
         return walsender.createSlot(source.slot());
     }
 
-    /** Consumers drop what is not past the highest position that they have seen, so going back needs a new name. */
-    private String streamName(Walsender.Server server, @Nullable Offset stored, Position start) {
+    /**
+     * Consumers drop what is not past the highest position that they have seen, so a history that may have gone back
+     * needs a new name: one after a gap, and one that is first met on a later timeline, as after a restore.
+     */
+    private String streamName(Walsender.Server server, @Nullable Offset stored, boolean afterGap) {
         String name = server.systemId() + '-' + source.slot();
         if (stored == null
                 || !stored.systemId().equals(server.systemId())
                 || !stored.slot().equals(source.slot())) {
-            return name;
+            return server.timeline() > 1 ? name + "-t" + server.timeline() : name;
         }
-        return stored.position().isAfter(start) ? name + '-' + stored.position() : stored.stream();
+        return afterGap ? name + '-' + stored.position() : stored.stream();
     }
 
     private Offset offset(Walsender.Server server, String stream, Position position, boolean snapshotPending) {

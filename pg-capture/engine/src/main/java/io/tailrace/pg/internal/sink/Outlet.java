@@ -57,6 +57,11 @@ public final class Outlet implements AutoCloseable {
     /** Throws if records were lost on their way, so that the source must be read again. */
     public void checkRewind() {
         if (takeRewind()) {
+            sink.obstacle()
+                    .filter(obstacle -> obstacle.kind() == Obstacle.Kind.REJECTED)
+                    .ifPresent(obstacle -> {
+                        throw Failure.fatal("cannot deliver the snapshot: " + obstacle.message());
+                    });
             throw Failure.passing("records did not reach Kafka, so they will be read and sent again");
         }
     }

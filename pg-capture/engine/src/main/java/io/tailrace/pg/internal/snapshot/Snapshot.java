@@ -45,7 +45,7 @@ public final class Snapshot {
             SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
             WHERE (c.oid = ANY (?::oid[]) OR c.oid IN (SELECT relation FROM pg_locks WHERE pid = pg_backend_pid()))
                 AND c.oid >= 16384 AND relkind IN ('r', 'p')
-                AND (relfilenode <> coalesce(pg_relation_filenode(c.oid), 0)
+                AND ((relkind = 'r' AND relfilenode <> coalesce(pg_relation_filenode(c.oid), 0))
                     OR (pg_identify_object('pg_class'::regclass, c.oid, 0)).identity
                         IS DISTINCT FROM format('%I.%I', nspname, relname))
             """;
@@ -98,6 +98,11 @@ public final class Snapshot {
 
     /** A query takes the same lock as LOCK TABLE, and is content with the right to read one column. */
     private void lockTables() {
+        // The server must give up before this side does, or its backend would go on waiting for the lock.
+        sql.execute(
+                "begin the snapshot",
+                "SET LOCAL lock_timeout = "
+                        + config.database().queryTimeout().dividedBy(2).toMillis());
         for (PublishedTable table : tables) {
             sql.execute("lock table [" + table.qualifiedName() + "]", "SELECT FROM " + table.sqlSource() + " LIMIT 0");
         }

@@ -88,6 +88,14 @@ public final class ChangeStream {
 
     private Optional<Table> describe(Message.Relation relation) {
         if (!config.selection().captures(relation.schema(), relation.name())) {
+            tables.getOrDefault(relation.oid(), Optional.empty())
+                    .ifPresent(table -> log.warn(
+                            "[{}] table [{}] is now [{}.{}], which is not selected, so its changes are no longer captured; to"
+                                    + " capture them, add the new name to the include lists and take a snapshot",
+                            config.name(),
+                            table.qualifiedName(),
+                            relation.schema(),
+                            relation.name()));
             return Optional.empty();
         }
         catalog.awaitVisible(transaction().id());

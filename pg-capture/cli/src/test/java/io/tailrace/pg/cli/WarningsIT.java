@@ -1,0 +1,55 @@
+package io.tailrace.pg.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.tailrace.testkit.PgCapture;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.PostgresServer;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** What PostgreSQL does not send, or sends under another name, is never passed over in silence. */
+class WarningsIT {
+    @Test
+    void eachWayThatRecordsCanFallShortIsLogged() {
+        try (PostgresServer server = new PostgresServer();
+                PgCapture capture = new PgCapture()) {
+            PostgresDatabase db = server.createDatabase("warnings");
+            assumeTrue(
+                    Integer.parseInt(db.rows("SHOW server_version_num").get(0)) >= 130_000,
+                    "partitions go through their root from 13");
+            db.execute("""
+                    CREATE TABLE large (id int PRIMARY KEY, body text);
+                    ALTER TABLE large ALTER body SET STORAGE EXTERNAL;
+                    CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id);
+                    CREATE TABLE part PARTITION OF parted DEFAULT;
+                    ALTER TABLE parted REPLICA IDENTITY FULL;
+                    CREATE PUBLICATION p FOR TABLE large, parted
+                        WITH (publish = 'insert, update, delete', publish_via_partition_root = true)""");
+            Map<String, String> settings = db.connectorSettings();
+            settings.putAll(Map.of(
+                    "publication.name",
+                    "p",
+                    "topic.name",
+                    "all",
+                    "skipped.operations",
+                    "none",
+                    "table.include.list",
+                    "public.large,public.parted"));
+            capture.connector(settings).start("run", "--stdout");
+            capture.awaitStreaming();
+
+            db.execute(
+                    "INSERT INTO large VALUES (1, repeat('x', 10000)); UPDATE large SET id = 2; INSERT INTO parted VALUES (1)");
+            db.execute("ALTER TABLE large RENAME TO other; INSERT INTO other VALUES (3)");
+            capture.awaitLog("table [public.large] is now [public.other]");
+            assertThat(capture.process().log())
+                    .contains(
+                            "does not publish [TRUNCATE]",
+                            "a row of [public.large] changed its key",
+                            "partitions [public.part] differ from their root [public.parted]",
+                            "share topic [all]");
+        }
+    }
+}
