@@ -48,7 +48,7 @@ class CrashIT extends SharedServers {
         node.addJvmOption(
                 "-Djava.security.policy=" + node.home().resolve("plugins/elasticsearch-cdc/plugin-security.policy"));
         node.start();
-        rest.get("/_cluster/health?wait_for_status=green&timeout=120s");
+        rest.get("/_cluster/health?wait_for_status=yellow&wait_for_no_initializing_shards&timeout=120s");
         ledgers.get(0).writeRandomly(random, 300, 100);
         indices.forEach(index -> rest.post(index.path("/_forcemerge?only_expunge_deletes"), ""));
         kafka.restart();

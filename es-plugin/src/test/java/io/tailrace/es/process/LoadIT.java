@@ -104,7 +104,7 @@ class LoadIT extends SharedServers {
     void threadsDoNotGrowWithFiveHundredShards() {
         setCluster("producer.nums", 3);
         TestIndex index = capturedIndex(3, "number_of_shards", 500, "refresh_interval", -1);
-        rest.get("/_cluster/health?wait_for_status=green&timeout=170s");
+        rest.get("/_cluster/health/" + index.name() + "?wait_for_status=green&timeout=170s");
         Ledger ledger = new Ledger(index);
         ledger.overwrite(4000);
         ledger.assertDelivered();
