@@ -116,12 +116,13 @@ class FormatsIT {
     @Test
     void aRepeatInRootlHasItsOriginalsEventId() {
         db.execute("CREATE TABLE t (id int PRIMARY KEY)");
-        capture.set("format=rootl").start().holdAcknowledgements();
+        capture.set("format=rootl", "database.label=Billing").start().holdAcknowledgements();
         db.execute("INSERT INTO t VALUES (1)");
         capture.await(1);
         capture.loseUnacknowledged();
 
         List<Received> records = capture.await(2);
         assertThat(records.get(1)).isEqualTo(records.get(0));
+        assertThat(records.get(0).json().at("/source/database").asText()).isEqualTo("Billing");
     }
 }

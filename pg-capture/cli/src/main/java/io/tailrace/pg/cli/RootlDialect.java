@@ -1,5 +1,6 @@
 package io.tailrace.pg.cli;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.pg.internal.config.Key;
@@ -73,8 +74,8 @@ final class RootlDialect {
                 Key.TOPIC_PREFIX.text(),
                 "cdc." + left.getOrDefault(Key.NAME.text(), "").strip());
         // The old tool connected by its URL, and [database] was only a label.
-        if (settings.containsKey(Key.DBNAME.text())) {
-            left.remove("database");
+        if (settings.containsKey(Key.DBNAME.text()) && left.containsKey("database")) {
+            settings.put(Key.DATABASE_LABEL.text(), requireNonNull(left.remove("database")));
         }
         left.forEach((key, value) ->
                 settings.put(RENAMED.containsKey(key) ? RENAMED.get(key).text() : key, value));

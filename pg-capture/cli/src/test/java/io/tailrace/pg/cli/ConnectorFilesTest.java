@@ -76,11 +76,12 @@ class ConnectorFilesTest {
     @Test
     void rootlsUrlGivesTheConnectionAndOtherKeysOverrideWhatTheDialectImplies() {
         ConnectorConfig config = ConnectorConfig.of(read("c.json", """
-                {'name':'bill','class':'a.PostgresReplicationAdapter','config':{'user':'u','password':'p','slotName':'s','database':'d',
+                {'name':'bill','class':'a.PostgresReplicationAdapter','config':{'user':'u','password':'p','slotName':'s','database':'Billing',
                  'jdbcUrl':'jdbc:postgresql://[::1]:6543/d?replication=database&preferQueryMode=simple&sslmode=require','format':'compact'}}"""));
 
         assertThat(config.database()).hasToString("[::1]:6543/d");
         assertThat(config.database().driver()).isEqualTo(Map.of("password", "p", "sslmode", "require"));
+        assertThat(config.records().databaseLabel()).isEqualTo("Billing");
         assertThat(config.source().passive()).isTrue();
         assertThat(config.source().publication()).isEqualTo("cdc_publication");
         assertThat(config.records().format()).isEqualTo(RecordConfig.FormatName.COMPACT);

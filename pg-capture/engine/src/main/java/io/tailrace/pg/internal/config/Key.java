@@ -46,6 +46,7 @@ public enum Key {
     TOPIC_PREFIX("topic.prefix", STRING, null, "The start of each topic's name"),
     TOPIC_DELIMITER("topic.delimiter", STRING, ".", "What joins the prefix, schema and table in a topic's name"),
     TOPIC_NAME("topic.name", STRING, "", "One topic for all tables"),
+    DATABASE_LABEL("database.label", STRING, "", "What the rootl format calls the database"),
     TOMBSTONES("tombstones.on.delete", BOOLEAN, "true", "Whether a record with no value follows each delete"),
     PLACEHOLDER("unavailable.value.placeholder", STRING, "__debezium_unavailable_value", "Stands for unchanged TOAST"),
     KEY_CONVERTER("key.converter", STRING, "", "JsonConverter, which turns the key's schema on by default"),

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the records look like, and which topics they go to.
  *
  * @param singleTopic the topic for all tables, or null where each has its own
+ * @param databaseLabel what the {@code rootl} format calls the database
  * @param placeholder what the {@code debezium} format sends for an unchanged TOAST value
  * @param stubs whether a record that is too large is replaced by a stub
  */
@@ -18,6 +19,7 @@ public record RecordConfig(
         boolean tombstones,
         boolean keySchemas,
         boolean valueSchemas,
+        String databaseLabel,
         String placeholder,
         boolean stubs) {
 
@@ -54,6 +56,7 @@ public record RecordConfig(
                 settings.has(Key.TOMBSTONES) ? settings.flag(Key.TOMBSTONES) : format == FormatName.DEBEZIUM,
                 schemas(settings, format, Key.KEY_CONVERTER, Key.KEY_SCHEMAS),
                 schemas(settings, format, Key.VALUE_CONVERTER, Key.VALUE_SCHEMAS),
+                settings.text(settings.has(Key.DATABASE_LABEL) ? Key.DATABASE_LABEL : Key.DBNAME),
                 settings.text(Key.PLACEHOLDER, "(?s)(?!hex:).+", "text; the hex: form is not supported"),
                 settings.choice(Key.OVERSIZE, Oversize.class) == Oversize.STUB);
     }

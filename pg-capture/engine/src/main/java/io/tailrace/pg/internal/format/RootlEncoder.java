@@ -53,7 +53,7 @@ final class RootlEncoder implements Encoder {
         json.writeObjectFieldStart("source");
         json.writeStringField("connectorName", config.name());
         json.writeStringField("connectorType", "postgresql");
-        json.writeStringField("database", config.database().name());
+        json.writeStringField("database", config.records().databaseLabel());
         json.writeStringField("schema", change.table().schema());
         json.writeStringField("table", change.table().name());
         json.writeStringField(
