@@ -37,7 +37,7 @@ public final class TableCatalog {
     private static final String UNLIKE_PARTITIONS = """
             WITH RECURSIVE root AS (SELECT oid, relreplident FROM pg_class WHERE oid = ?::oid AND relkind = 'p'),
                 tree AS (SELECT oid FROM root UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
-            SELECT c.oid::regclass::text FROM tree JOIN pg_class c USING (oid), root
+            SELECT c.oid::regclass::text FROM tree JOIN pg_class c ON c.oid = tree.oid, root
             WHERE c.relkind = 'r' AND (c.relreplident <> root.relreplident
                 OR EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)
                     <> EXISTS (SELECT FROM pg_index WHERE indrelid = root.oid AND indisprimary))
