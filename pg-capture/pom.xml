@@ -15,6 +15,7 @@
 
   <modules>
     <module>engine</module>
+    <module>connect</module>
     <module>cli</module>
   </modules>
 
@@ -23,6 +24,11 @@
       <dependency>
         <groupId>io.tailrace</groupId>
         <artifactId>pg-capture-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.tailrace</groupId>
+        <artifactId>pg-capture-connect</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

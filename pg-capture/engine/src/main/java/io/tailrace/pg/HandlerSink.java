@@ -4,6 +4,7 @@ import io.tailrace.core.Obstacle;
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
 import io.tailrace.core.Watermark;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Tuple;
@@ -14,7 +15,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Calls a user's handler, and declines changes while too many are unacknowledged. */
-final class HandlerSink implements Sink<RowChange> {
+final class HandlerSink implements Sink<Event> {
     private static final long LIMIT_BYTES = 32 << 20;
     private static final int OVERHEAD_BYTES = 300;
     private static final Duration STALL = Duration.ofSeconds(10);
@@ -60,7 +61,10 @@ final class HandlerSink implements Sink<RowChange> {
     }
 
     @Override
-    public boolean offer(RowChange change) {
+    public boolean offer(Event event) {
+        if (!(event instanceof RowChange change)) {
+            return true;
+        }
         Receipt receipt = admit(change);
         if (receipt == null) {
             return false;

@@ -11,7 +11,7 @@ import io.tailrace.core.format.CdcHeaders;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.format.Formats;
 import io.tailrace.pg.internal.protocol.Lsn;
@@ -212,8 +212,8 @@ final class TestConnector implements AutoCloseable {
         Folders.delete(state);
     }
 
-    private final class Memory implements Sink<RowChange> {
-        private final Format<RowChange> format;
+    private final class Memory implements Sink<Event> {
+        private final Format<Event> format;
         private final String stream;
         private final Runnable wakeUp;
         private final List<Watermark.Ticket> held = new ArrayList<>();
@@ -222,7 +222,7 @@ final class TestConnector implements AutoCloseable {
         private boolean rewindDue;
         private volatile Position marked = Position.ZERO;
 
-        Memory(Format<RowChange> format, String stream, Position start, Runnable wakeUp) {
+        Memory(Format<Event> format, String stream, Position start, Runnable wakeUp) {
             this.format = format;
             this.stream = stream;
             this.watermark = new Watermark(start);
@@ -231,7 +231,7 @@ final class TestConnector implements AutoCloseable {
         }
 
         @Override
-        public synchronized boolean offer(RowChange change) {
+        public synchronized boolean offer(Event change) {
             if (records.size() >= room || rewindDue) {
                 return false;
             }

@@ -2,7 +2,7 @@ package io.tailrace.pg.cli;
 
 import io.tailrace.core.format.Format;
 import io.tailrace.pg.internal.config.ConnectorConfig;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.format.Formats;
 import io.tailrace.pg.internal.sink.Destination;
@@ -24,7 +24,7 @@ final class CommonOptions {
 
     /** Where a connector's records go. */
     Destination destination(ConnectorConfig config, String brokers, boolean logRecords) {
-        Function<String, Format<RowChange>> formats = stream ->
+        Function<String, Format<Event>> formats = stream ->
                 logRecords ? new LoggedFormat(config.name(), Formats.of(config, stream)) : Formats.of(config, stream);
         if (stdout) {
             return (stream, start, wakeUp) -> new StdoutSink(stream, start, formats.apply(stream));

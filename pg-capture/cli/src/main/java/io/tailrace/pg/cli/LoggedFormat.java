@@ -4,27 +4,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import java.util.List;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Logs each record that a format makes, for {@code -debug}. */
-final class LoggedFormat implements Format<RowChange> {
+final class LoggedFormat implements Format<Event> {
     private static final Logger log = LogManager.getLogger(LoggedFormat.class);
 
     private final String connector;
-    private final Format<RowChange> format;
-    private @Nullable RowChange last;
+    private final Format<Event> format;
+    private @Nullable Event last;
 
-    LoggedFormat(String connector, Format<RowChange> format) {
+    LoggedFormat(String connector, Format<Event> format) {
         this.connector = connector;
         this.format = format;
     }
 
     @Override
-    public List<OutboundRecord> encode(RowChange change) {
+    public List<OutboundRecord> encode(Event change) {
         List<OutboundRecord> records = format.encode(change);
         // A change that the sink declined is encoded again.
         if (!change.equals(last)) {
@@ -43,7 +43,7 @@ final class LoggedFormat implements Format<RowChange> {
     }
 
     @Override
-    public byte[] stubValue(RowChange change, int recordBytes) {
+    public byte[] stubValue(Event change, int recordBytes) {
         return format.stubValue(change, recordBytes);
     }
 }

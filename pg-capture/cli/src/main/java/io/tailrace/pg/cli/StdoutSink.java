@@ -11,7 +11,7 @@ import io.tailrace.core.Sink;
 import io.tailrace.core.format.CdcHeaders;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
@@ -25,7 +25,7 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Prints each record as a line, {@code {"topic":...,"key":...,"value":...,"headers":{...}}}. Flushed is delivered. */
-final class StdoutSink implements Sink<RowChange> {
+final class StdoutSink implements Sink<Event> {
     /** Unlike {@code System.out}, this reports a closed pipe or a full disk. Connectors share it, under its lock. */
     private static final OutputStream OUT = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
 
@@ -33,11 +33,11 @@ final class StdoutSink implements Sink<RowChange> {
     private static volatile @Nullable String broken;
 
     private final String stream;
-    private final Format<RowChange> format;
+    private final Format<Event> format;
     private volatile Position flushed;
     private Position written;
 
-    StdoutSink(String stream, Position start, Format<RowChange> format) {
+    StdoutSink(String stream, Position start, Format<Event> format) {
         this.stream = stream;
         this.format = format;
         this.flushed = start;
@@ -49,7 +49,7 @@ final class StdoutSink implements Sink<RowChange> {
     }
 
     @Override
-    public boolean offer(RowChange change) {
+    public boolean offer(Event change) {
         List<OutboundRecord> records = format.encode(change);
         output(() -> {
             for (int number = 0; number < records.size(); number++) {

@@ -20,11 +20,13 @@ public record ConnectorConfig(
         String name,
         DatabaseConfig database,
         SourceConfig source,
+        SnapshotConfig snapshot,
         Selection selection,
         TypeModes typeModes,
         RecordConfig records,
         TopicRules topicRules,
         Map<String, String> producer,
+        boolean exactlyOnce,
         int maxRetries) {
 
     /**
@@ -47,6 +49,7 @@ public record ConnectorConfig(
                 settings.text(Key.NAME, "[^/\\\\\\p{Cntrl}]{1,200}", "usable as a file's name, with no slash"),
                 DatabaseConfig.of(settings),
                 SourceConfig.of(settings),
+                SnapshotConfig.of(settings),
                 selection,
                 new TypeModes(
                         settings.choice(Key.DECIMALS, TypeModes.Decimals.class),
@@ -58,6 +61,7 @@ public record ConnectorConfig(
                 records,
                 new TopicRules(settings),
                 producer(settings),
+                settings.flag(Key.EXACTLY_ONCE),
                 settings.number(Key.MAX_RETRIES, -1, Integer.MAX_VALUE));
     }
 

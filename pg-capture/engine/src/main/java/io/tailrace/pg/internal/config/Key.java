@@ -22,11 +22,30 @@ public enum Key {
     SLOT_RETRIES("slot.max.retries", INT, "6", "Times the delay, how long a start waits for a slot in use"),
     SLOT_RETRY_DELAY(
             "slot.retry.delay.ms", INT, "10000", "Times the retries, how long a start waits for a slot in use"),
+    SLOT_FAILOVER("slot.failover", BOOLEAN, "false", "Whether standbys keep a copy of the slot"),
     PUBLICATION("publication.name", STRING, "dbz_publication", "The publication"),
     AUTOCREATE("publication.autocreate.mode", STRING, "all_tables", "What to create if the publication is missing"),
     VIA_ROOT("publish.via.partition.root", BOOLEAN, "true", "Whether a created publication hides partitions"),
     PASSIVE("passive", BOOLEAN, "false", "Create and change nothing in the source"),
     SNAPSHOT_MODE("snapshot.mode", STRING, "initial", "When to read the existing rows"),
+    SNAPSHOT_CUSTOM("snapshot.mode.custom.name", STRING, "", "The policy that snapshot.mode=custom asks"),
+    SNAPSHOT_TABLES("snapshot.include.collection.list", STRING, "", "Patterns for each schema.table to snapshot"),
+    SNAPSHOT_OVERRIDES("snapshot.select.statement.overrides", STRING, "", "The tables that have a query of their own"),
+    SNAPSHOT_THREADS("snapshot.max.threads", INT, "1", "How many connections read a snapshot"),
+    SNAPSHOT_FETCH("snapshot.fetch.size", INT, "10240", "The most rows that a snapshot reads ahead"),
+    SNAPSHOT_LOCK_TIMEOUT("snapshot.lock.timeout.ms", INT, "10000", "How long a snapshot waits for a table's lock"),
+    CHUNK_SIZE("incremental.snapshot.chunk.size", INT, "1024", "The rows in a chunk of an incremental snapshot"),
+    SIGNAL_TABLE("signal.data.collection", STRING, "", "The schema.table whose new rows are signals"),
+    SIGNAL_CHANNELS("signal.enabled.channels", STRING, "source", "Where signals come from: source, file or both"),
+    SIGNAL_FILE("signal.file", STRING, "file-signals.txt", "The file whose lines are signals"),
+    SIGNAL_POLL("signal.poll.interval.ms", INT, "5000", "How often the signal file is read"),
+    HEARTBEAT_INTERVAL("heartbeat.interval.ms", INT, "0", "How often a heartbeat record is sent; 0 is never"),
+    HEARTBEAT_QUERY("heartbeat.action.query", STRING, "", "SQL to run at each heartbeat"),
+    HEARTBEAT_PREFIX(
+            "topic.heartbeat.prefix", STRING, "__debezium-heartbeat", "The start of the heartbeat topic's name"),
+    TRANSACTIONS("provide.transaction.metadata", BOOLEAN, "false", "Whether records tell of their transactions"),
+    TRANSACTION_TOPIC("topic.transaction", STRING, "transaction", "The end of the transaction topic's name"),
+    EXACTLY_ONCE("exactly.once", BOOLEAN, "false", "Whether records and their position are one Kafka transaction"),
     MAX_RETRIES("errors.max.retries", INT, "-1", "How often in a row to reconnect; -1 is for ever"),
     SCHEMA_INCLUDE("schema.include.list", STRING, "", "Patterns for the schemas to capture"),
     SCHEMA_EXCLUDE("schema.exclude.list", STRING, "", "Patterns for the schemas to leave out"),
@@ -72,17 +91,16 @@ public enum Key {
         return text;
     }
 
-    ConfigDef.Type type() {
+    public ConfigDef.Type type() {
         return type;
     }
 
     /** Null for a required setting. */
-    @Nullable
-    String defaultValue() {
+    public @Nullable String defaultValue() {
         return defaultValue;
     }
 
-    String purpose() {
+    public String purpose() {
         return purpose;
     }
 

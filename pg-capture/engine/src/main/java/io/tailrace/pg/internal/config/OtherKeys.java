@@ -17,6 +17,7 @@ import org.postgresql.PGProperty;
 final class OtherKeys {
     static final String PRODUCER = "producer.override.";
     static final String TOPIC_CREATION = "topic.creation.";
+    static final String OVERRIDES = "snapshot.select.statement.overrides.";
     static final List<String> DRIVER = List.of("database.", "driver.");
 
     private static final Set<String> DECLARED =
@@ -27,12 +28,13 @@ final class OtherKeys {
             connection.validation.timeout.ms connector.class custom.metric.tags custom.sanitize.pattern
             database.history database.server.id errors.log.enable errors.log.include.messages errors.retry.delay.max.ms
             errors.retry.timeout executor.shutdown.timeout.ms heartbeat.topics.prefix include.schema.changes
-            include.unknown.datatypes incremental.snapshot.chunk.size lsn.flush.timeout.action lsn.flush.timeout.ms
+            include.unknown.datatypes lsn.flush.timeout.action lsn.flush.timeout.ms
             max.batch.size max.queue.size max.queue.size.in.bytes offset.flush.interval.ms offset.flush.timeout.ms
             poll.interval.ms query.fetch.size retriable.restart.connector.wait.ms schema.history.internal
-            schema.refresh.mode signal.poll.interval.ms snapshot.delay.ms snapshot.fetch.size snapshot.isolation.mode
-            snapshot.lock.timeout.ms snapshot.locking.mode snapshot.max.threads snapshot.max.threads.multiplier
+            schema.refresh.mode snapshot.delay.ms snapshot.isolation.mode
+            snapshot.locking.mode snapshot.max.threads.multiplier
             snapshot.tables.order.by.row.count statistics.metrics.enabled status.update.interval.ms streaming.delay.ms
+            incremental.snapshot.watermarking.strategy read.only
             table.ignore.builtin tasks.max topic.cache.size config.providers config.action.reload
             """);
 
@@ -50,9 +52,9 @@ final class OtherKeys {
             key.converter.replace.null.with.default=false lsn.flush.mode=connector message.prefix.exclude.list=.*
             message.prefix.include.list= notification.enabled.channels= post.processors= predicates=
             provide.transaction.metadata=false replica.identity.autoset.values= sanitize.field.names=false
-            schema.name.adjustment.mode=none signal.data.collection= signal.enabled.channels=source
+            schema.name.adjustment.mode=none
             skip.messages.without.change=false slot.drop.on.stop=false slot.failover=false slot.stream.params=
-            snapshot.include.collection.list= snapshot.query.mode=select_all snapshot.select.statement.overrides=
+            snapshot.query.mode=select_all
             topic.naming.strategy=io.debezium.schema.SchemaTopicNamingStrategy transforms=
             value.converter.decimal.format=base64 value.converter.replace.null.with.default=false
             xmin.fetch.interval.ms=0
@@ -95,7 +97,10 @@ final class OtherKeys {
     /** Refuses a key that is unknown, or that asks for what Tailrace does not do. */
     static void check(String key, String value) {
         String off = ONLY_OFF.get(key);
-        if (UNSUPPORTED_FAMILY.matcher(key).matches() && !hasNoEffect(key)) {
+        if (UNSUPPORTED_FAMILY.matcher(key).matches()
+                && !hasNoEffect(key)
+                && !isDeclared(key)
+                && !key.startsWith(OVERRIDES)) {
             throw Failure.fatal("[" + key + "] is not supported, and ignoring it would change the records; remove it");
         }
         if (off != null && !value.isEmpty() && !value.equalsIgnoreCase(off)) {
@@ -117,7 +122,9 @@ final class OtherKeys {
             return ProducerConfig.configNames().contains(name)
                     || Spelling.closest(name, ProducerConfig.configNames()).isEmpty();
         }
-        return key.startsWith(TOPIC_CREATION) || driverKeys().anyMatch(key::equals);
+        return key.startsWith(TOPIC_CREATION)
+                || key.startsWith(OVERRIDES)
+                || driverKeys().anyMatch(key::equals);
     }
 
     private static Stream<String> driverKeys() {

@@ -2,6 +2,7 @@ package io.tailrace.pg.internal.connection;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.time.Duration;
 import java.util.Map;
@@ -49,7 +50,8 @@ public final class Walsender implements AutoCloseable {
     }
 
     /** Creates a slot, which waits until the transactions that are writing have ended. */
-    public NewSlot createSlot(String slot) {
+    public NewSlot createSlot(ConnectorConfig config) {
+        String slot = config.source().slot();
         sql.waitAtMost(Duration.ZERO);
         return sql.command(
                         "create slot [" + slot + "]",
@@ -70,7 +72,9 @@ public final class Walsender implements AutoCloseable {
      *
      * @param patience how many times the server's own {@code wal_sender_timeout} it may stay silent
      */
-    public ReplicationStream stream(String slot, String publication, Lsn start, int patience) {
+    public ReplicationStream stream(ConnectorConfig config, Lsn start, int patience) {
+        String slot = config.source().slot();
+        String publication = config.source().publication();
         long timeoutMillis = sql.command(
                         "read wal_sender_timeout",
                         "SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'",

@@ -1,6 +1,5 @@
 package io.tailrace.pg.internal.event;
 
-import io.tailrace.core.ChangeEvent;
 import io.tailrace.core.Operation;
 import io.tailrace.core.Position;
 import io.tailrace.core.Row;
@@ -27,7 +26,7 @@ public record RowChange(
         long lsn,
         @Nullable Position position,
         SnapshotMark snapshot)
-        implements ChangeEvent {
+        implements Event {
 
     @Override
     public String origin() {

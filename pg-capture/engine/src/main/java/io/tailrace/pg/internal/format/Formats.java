@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.format.Format;
 import io.tailrace.pg.internal.config.ConnectorConfig;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -17,7 +17,7 @@ public final class Formats {
     private Formats() {}
 
     /** A format for one thread. {@code stream} is the name in the {@code cdc.position} header. */
-    public static Format<RowChange> of(ConnectorConfig config, String stream) {
+    public static Format<Event> of(ConnectorConfig config, String stream) {
         Encoder encoder = switch (config.records().format()) {
             case DEBEZIUM -> new DebeziumEncoder(config);
             case COMPACT -> new CompactEncoder(config);

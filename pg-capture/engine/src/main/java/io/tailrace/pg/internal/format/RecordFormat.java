@@ -7,6 +7,7 @@ import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.RecordConfig;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.protocol.Tuple;
@@ -21,7 +22,7 @@ import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 
 /** What all formats share: which records a change makes, and the topic that they go to. */
-final class RecordFormat implements Format<RowChange> {
+final class RecordFormat implements Format<Event> {
     private static final Logger log = LogManager.getLogger(RecordFormat.class);
 
     private final ConnectorConfig config;
@@ -53,7 +54,8 @@ final class RecordFormat implements Format<RowChange> {
     }
 
     @Override
-    public List<OutboundRecord> encode(RowChange change) {
+    public List<OutboundRecord> encode(Event event) {
+        RowChange change = (RowChange) event;
         List<OutboundRecord> records = new ArrayList<>(3);
         if (encoder.splitsKeyChanges() && change.changesKey()) {
             RowChange delete = change.asDelete();
@@ -100,7 +102,7 @@ final class RecordFormat implements Format<RowChange> {
     }
 
     @Override
-    public byte[] stubValue(RowChange change, int recordBytes) {
-        return encoder.stub(change, recordBytes);
+    public byte[] stubValue(Event change, int recordBytes) {
+        return encoder.stub((RowChange) change, recordBytes);
     }
 }

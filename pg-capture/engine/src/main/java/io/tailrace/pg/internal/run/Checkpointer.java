@@ -70,7 +70,14 @@ final class Checkpointer implements AutoCloseable {
         }
     }
 
-    private void save() {
+    /** Stores the state of incremental snapshots now, so that no later position is stored without it. */
+    synchronized void keep(String incremental) {
+        Offset next = stored.withIncremental(incremental);
+        store.save(next);
+        stored = next;
+    }
+
+    private synchronized void save() {
         Position acknowledged = outlet.acknowledged();
         if (acknowledged.isAfter(stored.delivered())) {
             Offset next = stored.at(acknowledged);

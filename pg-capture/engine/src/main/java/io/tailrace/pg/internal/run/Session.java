@@ -95,7 +95,7 @@ final class Session {
         // The server would silently start wherever the slot is, on whichever cluster answers, and both have had time
         // to change since they were checked. The slot cannot move once this session holds it.
         Walsender.Server server = walsender.identify();
-        ReplicationStream stream = walsender.stream(slot, offset.publication(), offset.lsn(), host.patience());
+        ReplicationStream stream = walsender.stream(config, offset.lsn(), host.patience());
         if (!server.systemId().equals(offset.systemId())
                 || server.timeline() != offset.timeline()
                 || Slot.find(sql, slot).map(held -> held.isPast(offset.lsn())).orElse(true)) {
@@ -116,6 +116,7 @@ final class Session {
             if (message != null) {
                 changes.accept(message);
             }
+            changes.tick();
         }
     }
 }

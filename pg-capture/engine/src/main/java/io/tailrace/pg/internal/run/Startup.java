@@ -91,7 +91,8 @@ final class Startup {
                     : requireNonNull(requireNonNull(slot).confirmedLsn());
             position = new Position(lsn.value(), 0);
         }
-        Offset offset = offset(server, streamName(server, stored, gap.isPresent()), position, snapshot);
+        Offset offset = offset(server, streamName(server, stored, gap.isPresent()), position, snapshot)
+                .withIncremental(stored == null ? "" : stored.incremental());
         store.save(offset);
         return new Start(offset, created == null ? null : created.snapshotName());
     }
@@ -149,7 +150,7 @@ final class Startup {
                 "[{}] creating slot [{}], which waits for any open transaction that has written",
                 config.name(),
                 source.slot());
-        return walsender.createSlot(source.slot());
+        return walsender.createSlot(config);
     }
 
     /**
@@ -174,6 +175,7 @@ final class Startup {
                 source.publication(),
                 stream,
                 position,
-                snapshotPending);
+                snapshotPending,
+                "");
     }
 }

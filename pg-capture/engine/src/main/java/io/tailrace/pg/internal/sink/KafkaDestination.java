@@ -6,7 +6,7 @@ import io.tailrace.core.format.Format;
 import io.tailrace.core.kafka.PoolConfig;
 import io.tailrace.core.kafka.ProducerPool;
 import io.tailrace.pg.internal.config.ConnectorConfig;
-import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,12 +18,12 @@ public final class KafkaDestination implements Destination {
             Map.of("batch.size", "262144", "linger.ms", "5", "compression.type", "lz4");
 
     private final ConnectorConfig config;
-    private final Function<String, Format<RowChange>> formats;
+    private final Function<String, Format<Event>> formats;
     private final Map<String, String> producer = new HashMap<>(PRODUCER_DEFAULTS);
     private final ProducerPool pool;
 
     /** {@code formats} makes a format for a stream's name. */
-    public KafkaDestination(ConnectorConfig config, String brokers, Function<String, Format<RowChange>> formats) {
+    public KafkaDestination(ConnectorConfig config, String brokers, Function<String, Format<Event>> formats) {
         this.config = config;
         this.formats = formats;
         producer.put("bootstrap.servers", brokers);
@@ -36,8 +36,8 @@ public final class KafkaDestination implements Destination {
     }
 
     @Override
-    public Sink<RowChange> open(String stream, Position start, Runnable wakeUp) {
-        Sink<RowChange> sink = pool.open(stream, start, formats.apply(stream), wakeUp);
+    public Sink<Event> open(String stream, Position start, Runnable wakeUp) {
+        Sink<Event> sink = pool.open(stream, start, formats.apply(stream), wakeUp);
         return config.topicRules().isEmpty() ? sink : new TopicCreatingSink(sink, config, producer, wakeUp);
     }
 

@@ -3,6 +3,7 @@ package io.tailrace.pg.internal.sink;
 import io.tailrace.core.Obstacle;
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Lsn;
@@ -15,7 +16,7 @@ public final class Outlet implements AutoCloseable {
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
     private final String stream;
-    private final Sink<RowChange> sink;
+    private final Sink<Event> sink;
     private final Control control;
     private boolean rewound;
 
@@ -26,7 +27,7 @@ public final class Outlet implements AutoCloseable {
     }
 
     /** Hands a change over. A stop lets it finish if it can, so that a clean restart repeats nothing. */
-    public void send(RowChange change) {
+    public void send(Event change) {
         rewound = false;
         while (!sink.offer(change)) {
             checkRewind();
@@ -42,8 +43,14 @@ public final class Outlet implements AutoCloseable {
         return obstacle.kind() == Obstacle.Kind.TOO_LARGE || obstacle.kind() == Obstacle.Kind.REJECTED;
     }
 
-    private static Failure refusal(RowChange change, Obstacle obstacle) {
-        String place = change.position() == null ? "in the snapshot" : "at [" + new Lsn(change.lsn()) + "]";
+    private static Failure refusal(Event change, Obstacle obstacle) {
+        String place = change.position() == null
+                ? "in the snapshot"
+                : "at ["
+                        + new Lsn(
+                                change instanceof RowChange row
+                                        ? row.lsn()
+                                        : change.position().offset()) + "]";
         return Failure.fatal("cannot deliver a row of [" + change.origin() + "] " + place + ": " + obstacle.message()
                 + (obstacle.kind() == Obstacle.Kind.TOO_LARGE ? ", or set [oversize.handling] to stub" : ""));
     }

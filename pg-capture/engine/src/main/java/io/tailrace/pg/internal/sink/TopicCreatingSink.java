@@ -6,6 +6,7 @@ import io.tailrace.core.Obstacle;
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
 import java.time.Duration;
@@ -27,11 +28,11 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** Declines a table's changes until its topic exists, and creates it by {@code topic.creation.*} if it does not. */
-final class TopicCreatingSink implements Sink<RowChange> {
+final class TopicCreatingSink implements Sink<Event> {
     private static final int TIMEOUT_MILLIS = 10_000;
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
-    private final Sink<RowChange> kafka;
+    private final Sink<Event> kafka;
     private final ConnectorConfig config;
     private final Map<String, Object> adminSettings = new HashMap<>();
     private final Runnable wakeUp;
@@ -40,7 +41,7 @@ final class TopicCreatingSink implements Sink<RowChange> {
     private volatile @Nullable Obstacle trouble;
     private @Nullable Admin admin;
 
-    TopicCreatingSink(Sink<RowChange> kafka, ConnectorConfig config, Map<String, String> producer, Runnable wakeUp) {
+    TopicCreatingSink(Sink<Event> kafka, ConnectorConfig config, Map<String, String> producer, Runnable wakeUp) {
         this.kafka = kafka;
         this.config = config;
         this.wakeUp = wakeUp;
@@ -50,9 +51,9 @@ final class TopicCreatingSink implements Sink<RowChange> {
     }
 
     @Override
-    public boolean offer(RowChange change) {
-        if (readyTables.contains(change.origin())) {
-            return kafka.offer(change);
+    public boolean offer(Event event) {
+        if (!(event instanceof RowChange change) || readyTables.contains(change.origin())) {
+            return kafka.offer(event);
         }
         if (asking.compareAndSet(false, true)) {
             prepare(change.table());

@@ -9,6 +9,7 @@ import io.tailrace.pg.internal.protocol.Lsn;
  * @param stream the name in the {@code cdc.position} header
  * @param position everything up to here has arrived. Streaming from its offset replays a transaction that is under way.
  * @param snapshotPending whether a snapshot must be read, from its start, before the stream
+ * @param incremental the state of the incremental snapshots that are under way, or empty
  */
 public record Offset(
         String systemId,
@@ -17,7 +18,8 @@ public record Offset(
         String publication,
         String stream,
         Position position,
-        boolean snapshotPending) {
+        boolean snapshotPending,
+        String incremental) {
 
     public Lsn lsn() {
         return new Lsn(position.offset());
@@ -25,7 +27,11 @@ public record Offset(
 
     /** This offset once everything up to {@code reached} has arrived, and so any snapshot too. */
     public Offset at(Position reached) {
-        return new Offset(systemId, timeline, slot, publication, stream, reached, false);
+        return new Offset(systemId, timeline, slot, publication, stream, reached, false, incremental);
+    }
+
+    public Offset withIncremental(String state) {
+        return new Offset(systemId, timeline, slot, publication, stream, position, snapshotPending, state);
     }
 
     /** What a sink has acknowledged before it is given anything. A snapshot comes before every position. */

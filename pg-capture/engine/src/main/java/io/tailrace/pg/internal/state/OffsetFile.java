@@ -6,10 +6,8 @@ import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNullElse;
 
-import io.tailrace.core.Position;
 import io.tailrace.pg.internal.config.TextFiles;
 import io.tailrace.pg.internal.failure.Failure;
-import io.tailrace.pg.internal.protocol.Lsn;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.channels.FileChannel;
@@ -26,7 +24,6 @@ import java.util.regex.Pattern;
 
 /** An offset in a properties file, which is replaced atomically and which one connector at a time may use. */
 public final class OffsetFile implements OffsetStore {
-    private static final String VERSION = "1";
 
     /** What the tools that Tailrace replaces leave behind: a position, or a JSON object. */
     private static final Pattern FOREIGN = Pattern.compile("(?s)\\p{XDigit}+/\\p{XDigit}+|\\d+|\\{.*}");
@@ -88,40 +85,14 @@ public final class OffsetFile implements OffsetStore {
         if (text.isEmpty() || FOREIGN.matcher(text).matches()) {
             return Optional.empty();
         }
+        String holder = "the offset file [" + file + "]";
+        Properties fields = new Properties();
         try {
-            Properties fields = new Properties();
             fields.load(new StringReader(text));
-            if (!field(fields, "version").equals(VERSION)) {
-                throw Failure.fatal("the offset file [" + file + "] has version [" + field(fields, "version")
-                        + "], and this release reads only [" + VERSION + "]; run the release that wrote it");
-            }
-            String snapshot = field(fields, "snapshot");
-            if (!snapshot.matches("pending|done")) {
-                throw new IllegalArgumentException("[snapshot] is neither pending nor done");
-            }
-            return Optional.of(new Offset(
-                    field(fields, "system.id"),
-                    Long.parseLong(field(fields, "timeline")),
-                    field(fields, "slot"),
-                    field(fields, "publication"),
-                    field(fields, "stream"),
-                    new Position(
-                            Lsn.parse(field(fields, "lsn")).value(), Long.parseUnsignedLong(field(fields, "ordinal"))),
-                    snapshot.equals("pending")));
         } catch (IOException | IllegalArgumentException e) {
-            throw Failure.fatal(
-                    "the offset file [" + file + "] is damaged: " + e.getMessage()
-                            + "; restore it, or delete it to start as if for the first time",
-                    e);
+            throw OffsetFields.damaged(holder, e);
         }
-    }
-
-    private static String field(Properties fields, String name) {
-        String value = fields.getProperty(name);
-        if (value == null) {
-            throw new IllegalArgumentException("it has no [" + name + "]");
-        }
-        return value;
+        return Optional.of(OffsetFields.parse(fields, holder));
     }
 
     @Override
@@ -142,15 +113,7 @@ public final class OffsetFile implements OffsetStore {
     @Override
     public void save(Offset offset) {
         Properties fields = new Properties();
-        fields.setProperty("version", VERSION);
-        fields.setProperty("system.id", offset.systemId());
-        fields.setProperty("timeline", Long.toString(offset.timeline()));
-        fields.setProperty("slot", offset.slot());
-        fields.setProperty("publication", offset.publication());
-        fields.setProperty("stream", offset.stream());
-        fields.setProperty("lsn", offset.lsn().toString());
-        fields.setProperty("ordinal", Long.toUnsignedString(offset.position().ordinal()));
-        fields.setProperty("snapshot", offset.snapshotPending() ? "pending" : "done");
+        fields.putAll(OffsetFields.of(offset));
         Path next = sibling(".next");
         try {
             try (FileChannel channel = FileChannel.open(next, CREATE, WRITE, TRUNCATE_EXISTING)) {

@@ -78,6 +78,9 @@ public final class ChangeStream {
         }
     }
 
+    /** Runs between messages, and at least each second when there are none. */
+    public void tick() {}
+
     private void reach(long lsn) {
         Position position = new Position(lsn, 0);
         if (position.isAfter(sent)) {

@@ -28,7 +28,7 @@ class ContinuityTest {
     void findsEachKindOfGap(
             String systemId, long timeline, long flushed, Long fork, String slot, long confirmed, String expected) {
         Optional<String> gap = Continuity.gap(
-                new Offset("7", 1, "s", "p", "7-s", new Position(100, 0), false),
+                new Offset("7", 1, "s", "p", "7-s", new Position(100, 0), false, ""),
                 new Walsender.Server(systemId, timeline, new Lsn(flushed)),
                 fork == null ? Map.of() : Map.of(1L, new Lsn(fork)),
                 slot,

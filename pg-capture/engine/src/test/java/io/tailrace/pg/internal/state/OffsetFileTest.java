@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OffsetFileTest {
-    static final Offset OFFSET = new Offset("7", 2, "s", " pü=b\\", "7-s", new Position(-16, 3), true);
+    static final Offset OFFSET = new Offset("7", 2, "s", " pü=b\\", "7-s", new Position(-16, 3), true, "");
 
     @TempDir
     Path folder;
@@ -36,7 +36,7 @@ class OffsetFileTest {
                 """);
         try (OffsetFile file = OffsetFile.of(folder, "c")) {
             assertThat(file.load())
-                    .contains(new Offset("7", 2, "s", "p", "7-s", new Position(0x1_0000_0010L, 3), false));
+                    .contains(new Offset("7", 2, "s", "p", "7-s", new Position(0x1_0000_0010L, 3), false, ""));
             assertThat(file.isImported()).isFalse();
         }
     }

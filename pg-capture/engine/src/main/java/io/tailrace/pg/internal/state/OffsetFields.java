@@ -1,0 +1,72 @@
+package io.tailrace.pg.internal.state;
+
+import io.tailrace.core.Position;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The stored form of an {@link Offset}, the same in every store: a flat map of texts. */
+public final class OffsetFields {
+    private static final String VERSION = "1";
+
+    private OffsetFields() {}
+
+    public static Map<String, String> of(Offset offset) {
+        Map<String, String> fields = new LinkedHashMap<>();
+        fields.put("version", VERSION);
+        fields.put("system.id", offset.systemId());
+        fields.put("timeline", Long.toString(offset.timeline()));
+        fields.put("slot", offset.slot());
+        fields.put("publication", offset.publication());
+        fields.put("stream", offset.stream());
+        fields.put("lsn", offset.lsn().toString());
+        fields.put("ordinal", Long.toUnsignedString(offset.position().ordinal()));
+        fields.put("snapshot", offset.snapshotPending() ? "pending" : "done");
+        if (!offset.incremental().isEmpty()) {
+            fields.put("incremental", offset.incremental());
+        }
+        return fields;
+    }
+
+    /** Reads what {@link #of} wrote. {@code holder} names the place in messages, as in "the offset file [x]". */
+    public static Offset parse(Map<?, ?> fields, String holder) {
+        try {
+            if (!field(fields, "version").equals(VERSION)) {
+                throw Failure.fatal(holder + " has version [" + field(fields, "version")
+                        + "], and this release reads only [" + VERSION + "]; run the release that wrote it");
+            }
+            String snapshot = field(fields, "snapshot");
+            if (!snapshot.matches("pending|done")) {
+                throw new IllegalArgumentException("[snapshot] is neither pending nor done");
+            }
+            return new Offset(
+                    field(fields, "system.id"),
+                    Long.parseLong(field(fields, "timeline")),
+                    field(fields, "slot"),
+                    field(fields, "publication"),
+                    field(fields, "stream"),
+                    new Position(
+                            Lsn.parse(field(fields, "lsn")).value(), Long.parseUnsignedLong(field(fields, "ordinal"))),
+                    snapshot.equals("pending"),
+                    fields.containsKey("incremental") ? field(fields, "incremental") : "");
+        } catch (IllegalArgumentException e) {
+            throw damaged(holder, e);
+        }
+    }
+
+    static Failure damaged(String holder, Exception cause) {
+        return Failure.fatal(
+                holder + " is damaged: " + cause.getMessage()
+                        + "; restore it, or delete it to start as if for the first time",
+                cause);
+    }
+
+    private static String field(Map<?, ?> fields, String name) {
+        Object value = fields.get(name);
+        if (value == null) {
+            throw new IllegalArgumentException("it has no [" + name + "]");
+        }
+        return value.toString();
+    }
+}
