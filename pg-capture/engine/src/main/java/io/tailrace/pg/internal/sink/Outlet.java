@@ -116,6 +116,11 @@ public final class Outlet implements AutoCloseable {
         return sink.acknowledged();
     }
 
+    /** Whether everything that was sent has arrived. Any thread may ask. */
+    public boolean isDrained() {
+        return sink.isDrained();
+    }
+
     /** Any thread may ask. */
     public Optional<Obstacle> obstacle() {
         return sink.obstacle();
