@@ -2,11 +2,13 @@ package io.tailrace.testkit;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
 
@@ -44,8 +46,8 @@ public class Kafka {
 
     /** Creates a topic with its own settings. */
     public void createTopic(String topic, int partitions, Map<String, String> settings) {
-        admin(admin -> admin.createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(settings)))
-                .all());
+        NewTopic request = new NewTopic(topic, Optional.of(partitions), Optional.empty()).configs(settings);
+        admin(admin -> admin.createTopics(List.of(request)).all());
     }
 
     /** Changes one setting of a topic. */
@@ -56,8 +58,13 @@ public class Kafka {
                 admin.incrementalAlterConfigs(Map.of(resource, List.of(change))).all());
     }
 
-    /** A reader of a topic from its beginning. The topic need not exist yet. */
+    /** A {@code read_committed} reader of a topic from its beginning. The topic need not exist yet. */
     public TopicReader reader(String topic) {
-        return new TopicReader(address, topic);
+        return new TopicReader(this, topic, IsolationLevel.READ_COMMITTED);
+    }
+
+    /** A reader that also sees the records of open and aborted transactions. */
+    public TopicReader uncommittedReader(String topic) {
+        return new TopicReader(this, topic, IsolationLevel.READ_UNCOMMITTED);
     }
 }

@@ -9,16 +9,28 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
 
-/** One Kafka broker that is its own controller. It keeps its port and its data across restarts. */
+/** One Kafka broker that is also a controller. It keeps its port and its data across restarts. */
 public final class KafkaBroker extends Kafka implements AutoCloseable {
+    /** A release of the 3.6 line, whose transactions follow the older protocol. */
+    public static final String V3_6 = "3.6.2";
+
+    /** A broker's place in its cluster: {@code controllers} has the address of each member's, by node id. */
+    record Member(String clusterId, int id, int port, List<String> controllers) {
+        static Member alone() {
+            return new Member(Uuid.randomUuid().toString(), 0, Ports.free(), List.of("127.0.0.1:" + Ports.free()));
+        }
+
+        String voters() {
+            List<String> voters = new ArrayList<>();
+            controllers.forEach(controller -> voters.add(voters.size() + "@" + controller));
+            return String.join(",", voters);
+        }
+    }
+
     private final Path home = Folders.create("kafka");
     private final Path properties = home.resolve("server.properties");
-
-    private final Path libraries = MavenArtifacts.libraries(
-            "org.apache.kafka:kafka_2.13:" + Project.version("kafka"),
-            "org.apache.logging.log4j:log4j-slf4j-impl:" + Project.version("log4j"),
-            "org.apache.logging.log4j:log4j-core:" + Project.version("log4j"));
-    private ChildProcess process;
+    private final Path libraries;
+    private volatile ChildProcess process;
 
     /** Starts a broker that creates topics, of one partition, at their first use. */
     public KafkaBroker() {
@@ -27,12 +39,23 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
 
     /** Starts a broker with these settings on top of the usual ones, and waits until it serves. Listeners are added to its own. */
     public KafkaBroker(Map<String, String> overrides) {
-        super("127.0.0.1:" + Ports.free());
-        String controller = "127.0.0.1:" + Ports.free();
+        this(Project.version("kafka"), overrides);
+    }
+
+    /** As {@link #KafkaBroker(Map)}, for another release of Kafka, such as {@link #V3_6}. */
+    public KafkaBroker(String version, Map<String, String> overrides) {
+        this(version, Member.alone(), overrides);
+        awaitServing();
+    }
+
+    /** Starts a broker and does not wait, since it cannot serve before most of its cluster runs. */
+    KafkaBroker(String version, Member member, Map<String, String> overrides) {
+        super("127.0.0.1:" + member.port());
+        libraries = libraries(version);
         Map<String, String> settings = new HashMap<>();
         settings.put("process.roles", "broker,controller");
-        settings.put("node.id", "1");
-        settings.put("controller.quorum.voters", "1@" + controller);
+        settings.put("node.id", Integer.toString(member.id()));
+        settings.put("controller.quorum.voters", member.voters());
         settings.put("controller.listener.names", "CONTROLLER");
 
         settings.put("log.dirs", home.resolve("data").toString());
@@ -41,6 +64,7 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
         settings.put("transaction.state.log.replication.factor", "1");
         settings.put("transaction.state.log.min.isr", "1");
         settings.put("transaction.state.log.num.partitions", "1");
+        settings.put("transaction.abort.timed.out.transaction.cleanup.interval.ms", "1000");
         settings.put("group.initial.rebalance.delay.ms", "0");
         settings.put("log.cleaner.dedupe.buffer.size", "2097152");
         // A killed broker may register again once its old session has ended.
@@ -49,16 +73,29 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
         settings.putAll(overrides);
         settings.put(
                 "listeners",
-                "PLAINTEXT://" + address() + ",CONTROLLER://" + controller
+                "PLAINTEXT://" + address() + ",CONTROLLER://"
+                        + member.controllers().get(member.id())
                         + (overrides.containsKey("listeners") ? "," + overrides.get("listeners") : ""));
         Folders.write(
                 properties,
                 settings.entrySet().stream()
                         .map(setting -> setting.getKey() + "=" + setting.getValue())
                         .collect(joining("\n")));
-        String clusterId = Uuid.randomUuid().toString();
-        ChildProcess.run(java("kafka.tools.StorageTool", "format", "-t", clusterId, "-c", properties.toString()));
+        ChildProcess.run(
+                java("kafka.tools.StorageTool", "format", "-t", member.clusterId(), "-c", properties.toString()));
         process = launch();
+    }
+
+    private static Path libraries(String version) {
+        List<String> coordinates = new ArrayList<>(List.of(
+                "org.apache.kafka:kafka_2.13:" + version,
+                "org.apache.logging.log4j:log4j-slf4j-impl:" + Project.version("log4j"),
+                "org.apache.logging.log4j:log4j-core:" + Project.version("log4j")));
+        if (version.startsWith("3.")) {
+            // Kafka 3 uses Log4j 1's classes and does not declare them.
+            coordinates.add("org.apache.logging.log4j:log4j-1.2-api:" + Project.version("log4j"));
+        }
+        return MavenArtifacts.libraries(coordinates.toArray(String[]::new));
     }
 
     /** The running process, to kill, stop or pause. */
@@ -70,16 +107,18 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
     public void restart() {
         if (!process.isAlive()) {
             process = launch();
+            awaitServing();
         }
     }
 
     private ChildProcess launch() {
-        ChildProcess started =
-                ChildProcess.start(new ProcessBuilder(java("kafka.Kafka", properties.toString())), home.resolve("log"));
-        started.awaitThat(
+        return ChildProcess.start(new ProcessBuilder(java("kafka.Kafka", properties.toString())), home.resolve("log"));
+    }
+
+    void awaitServing() {
+        process.awaitThat(
                 "Kafka serves",
                 () -> !admin(admin -> admin.describeCluster().nodes()).isEmpty());
-        return started;
     }
 
     private List<String> java(String... mainAndArguments) {
