@@ -1,0 +1,111 @@
+package io.tailrace.pg.internal.format;
+
+import io.tailrace.core.Operation;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.Column;
+import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.protocol.Tuple;
+import io.tailrace.pg.internal.types.FieldSchema;
+import io.tailrace.pg.internal.types.ValueOutput;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's keys and rows in the {@code debezium} format, for a generator of JSON or of Kafka Connect's data. A
+ * relaxed schema is for a record that has a null which the strict one forbids.
+ */
+public final class DebeziumLayout {
+    private static final Logger log = LogManager.getLogger(DebeziumLayout.class);
+
+    private final ConnectorConfig config;
+    private final Table table;
+    private final String topic;
+    private final List<DebeziumField> key;
+    private final List<DebeziumField> row;
+    private final Set<Column> warned = new HashSet<>();
+
+    public DebeziumLayout(ConnectorConfig config, Table table) {
+        this.config = config;
+        this.table = table;
+        this.topic = config.records().ownTopicOf(table.schema(), table.name());
+        this.key = fields(table.key(), config);
+        this.row = fields(table.columns(), config);
+    }
+
+    /** Remembers what {@code make} gives for each table, until the table is altered. */
+    public static <T> Function<Table, T> perTable(Function<Table, T> make) {
+        return new PerTable<>(make)::get;
+    }
+
+    /** The envelope's {@code op}. */
+    public static String op(Operation operation) {
+        return switch (operation) {
+            case INSERT -> "c";
+            case UPDATE -> "u";
+            case DELETE -> "d";
+            case TRUNCATE -> "t";
+            case READ -> "r";
+        };
+    }
+
+    /** The header in which one half of a split update has the other's key. */
+    public static String otherKeyHeader(RowChange half) {
+        return half.operation() == Operation.DELETE ? "__debezium.newkey" : "__debezium.oldkey";
+    }
+
+    /** The schema of what stands for a record that is too large. */
+    public static FieldSchema stubSchema() {
+        return DebeziumSchemas.STUB;
+    }
+
+    private static List<DebeziumField> fields(List<Column> columns, ConnectorConfig config) {
+        return columns.stream()
+                .map(column -> DebeziumField.of(column, config.records().placeholder()))
+                .toList();
+    }
+
+    public FieldSchema keySchema(boolean relaxed) {
+        return DebeziumSchemas.key(topic, key, relaxed);
+    }
+
+    public FieldSchema envelopeSchema(boolean relaxed) {
+        return DebeziumSchemas.envelope(topic, row, relaxed);
+    }
+
+    public void writeKey(RowChange change, ValueOutput out) throws IOException {
+        write(change.keyRow(), key, true, out);
+    }
+
+    public void writeRow(@Nullable Tuple tuple, ValueOutput out) throws IOException {
+        write(tuple, row, false, out);
+    }
+
+    private void write(@Nullable Tuple tuple, List<DebeziumField> fields, boolean isKey, ValueOutput out)
+            throws IOException {
+        if (tuple == null) {
+            out.json().writeNull();
+            return;
+        }
+        out.json().writeStartObject();
+        for (DebeziumField field : fields) {
+            out.json().writeFieldName(field.column().jsonName());
+            field.write(tuple, isKey, out);
+            if (out.takeLostValue() && warned.add(field.column())) {
+                log.warn(
+                        "[{}] column [{}.{}] has a value that its handling mode cannot represent, such as NaN or a time"
+                                + " out of range, and it is sent as null; the string and isostring modes keep such values",
+                        config.name(),
+                        table.qualifiedName(),
+                        field.column().name());
+            }
+        }
+        out.json().writeEndObject();
+    }
+}
