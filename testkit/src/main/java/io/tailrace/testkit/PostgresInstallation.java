@@ -49,7 +49,7 @@ record PostgresInstallation(Path bin, Map<String, String> environment) {
                 System.getProperty("java.io.tmpdir"), "tailrace-" + System.getProperty("user.name") + "-" + name);
     }
 
-    private static PostgresInstallation fromCondaForge(String version) {
+    static synchronized PostgresInstallation fromCondaForge(String version) {
         Path prefix = prefix("postgresql-" + version);
         if (!Files.exists(prefix.resolve("complete"))) {
             Folders.delete(prefix);

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * Roles log in with no password, except {@code scram}.
  */
 public final class PostgresServer implements AutoCloseable {
-    private final PostgresInstallation installation = PostgresInstallation.find();
+    private final PostgresInstallation installation;
     private final Path home = Folders.create("postgres");
     private final Path data = home.resolve("data");
     private final int port = Ports.free();
@@ -18,6 +18,16 @@ public final class PostgresServer implements AutoCloseable {
 
     /** Starts a server with these lines added to its {@code postgresql.conf}, and waits until it serves. */
     public PostgresServer(String... settings) {
+        this(PostgresInstallation.find(), settings);
+    }
+
+    /** As the constructor, but of this major version, from conda-forge. */
+    public static PostgresServer ofVersion(int major, String... settings) {
+        return new PostgresServer(PostgresInstallation.fromCondaForge(Integer.toString(major)), settings);
+    }
+
+    private PostgresServer(PostgresInstallation installation, String... settings) {
+        this.installation = installation;
         Unprivileged.own(home);
         ChildProcess.run(installation.command(
                 home, "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N"));
@@ -39,7 +49,8 @@ public final class PostgresServer implements AutoCloseable {
         process = launch();
     }
 
-    private PostgresServer(PostgresServer original) {
+    private PostgresServer(PostgresServer original, String autoSettings) {
+        installation = original.installation;
         Unprivileged.own(home);
         ChildProcess.run(installation.command(
                 home,
@@ -56,13 +67,50 @@ public final class PostgresServer implements AutoCloseable {
                 "fast",
                 "-N",
                 "-R"));
+        if (!autoSettings.isEmpty()) {
+            Folders.write(data.resolve("postgresql.auto.conf"), autoSettings);
+        }
         process = launch();
         database("postgres").await("SELECT pg_is_in_recovery()");
     }
 
     /** Starts a standby that follows this server. */
     public PostgresServer standby() {
-        return new PostgresServer(this);
+        return new PostgresServer(this, "");
+    }
+
+    /**
+     * Starts a standby that copies this server's failover slots, which from now on are sent nothing that the standby
+     * lacks. It needs PostgreSQL 17.
+     */
+    public PostgresServer failoverStandby() {
+        database("postgres").execute("SELECT pg_create_physical_replication_slot('standby', true)");
+        PostgresServer standby = new PostgresServer(this, """
+                primary_conninfo = 'host=127.0.0.1 port=%d user=postgres dbname=postgres'
+                primary_slot_name = 'standby'
+                hot_standby_feedback = on
+                wal_receiver_status_interval = 1
+                sync_replication_slots = on
+                """.formatted(port));
+        database("postgres")
+                .execute("ALTER SYSTEM SET synchronized_standby_slots = 'standby'", "SELECT pg_reload_conf()");
+        database("postgres").await("SELECT current_setting('synchronized_standby_slots') = 'standby'");
+        return standby;
+    }
+
+    /**
+     * Waits until {@code standby} has a copy of the slot that would outlast a promotion. A slot that is older than the
+     * standby must first advance, so something has to be reading it.
+     */
+    public void awaitSlotCopied(String slot, PostgresServer standby) {
+        standby.process.awaitThat("slot " + slot + " is copied", () -> {
+            database("postgres").execute("SELECT txid_current()", "SELECT pg_log_standby_snapshot()");
+            return standby.database("postgres")
+                            .number(
+                                    "SELECT count(*) FROM pg_replication_slots WHERE synced AND NOT temporary AND slot_name = '"
+                                            + slot + "'")
+                    == 1;
+        });
     }
 
     /** Makes this standby a primary, on a new timeline. */

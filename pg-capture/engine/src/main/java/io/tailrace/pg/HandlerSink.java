@@ -63,6 +63,7 @@ final class HandlerSink implements Sink<Event> {
     @Override
     public boolean offer(Event event) {
         if (!(event instanceof RowChange change)) {
+            // This is a heartbeat, at a position that is already marked: the other notices are refused at the start.
             return true;
         }
         Receipt receipt = admit(change);

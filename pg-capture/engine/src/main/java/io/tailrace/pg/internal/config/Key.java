@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Every supported setting with a fixed name. Names and defaults are Debezium's, where it has the setting. */
 public enum Key {
     NAME("name", STRING, null, "Names the connector in the log, and its offset file"),
+    CONNECTOR_CLASS("connector.class", STRING, "", "Chooses the connector on Kafka Connect; any is accepted elsewhere"),
     HOSTNAME("database.hostname", STRING, null, "The server's name or address"),
     PORT("database.port", INT, "5432", "The server's port"),
     USER("database.user", STRING, null, "A role with REPLICATION"),
@@ -43,6 +44,11 @@ public enum Key {
     HEARTBEAT_QUERY("heartbeat.action.query", STRING, "", "SQL to run at each heartbeat"),
     HEARTBEAT_PREFIX(
             "topic.heartbeat.prefix", STRING, "__debezium-heartbeat", "The start of the heartbeat topic's name"),
+    OLD_HEARTBEAT_PREFIX(
+            "heartbeat.topics.prefix", STRING, "__debezium-heartbeat", "The older name of topic.heartbeat.prefix"),
+    HEARTBEAT_TOPIC("topic.heartbeat.name", STRING, "", "The whole name of the heartbeat topic"),
+    MESSAGE_INCLUDE("message.prefix.include.list", STRING, "", "Patterns for the logical decoding messages to send"),
+    MESSAGE_EXCLUDE("message.prefix.exclude.list", STRING, "", "Patterns for the messages to leave out"),
     TRANSACTIONS("provide.transaction.metadata", BOOLEAN, "false", "Whether records tell of their transactions"),
     TRANSACTION_TOPIC("topic.transaction", STRING, "transaction", "The end of the transaction topic's name"),
     EXACTLY_ONCE("exactly.once", BOOLEAN, "false", "Whether records and their position are one Kafka transaction"),
@@ -55,6 +61,7 @@ public enum Key {
     COLUMN_EXCLUDE("column.exclude.list", STRING, "", "Patterns for each schema.table.column to leave out"),
     KEY_COLUMNS("message.key.columns", STRING, "", "Keys other than the primary key, as table:column,column;..."),
     SKIPPED("skipped.operations", STRING, "t", "Any of c, u, d and t, or none"),
+    SKIP_UNCHANGED("skip.messages.without.change", BOOLEAN, "false", "Leave out updates that change no column sent"),
     DECIMALS("decimal.handling.mode", STRING, "precise", "How numeric and money are encoded"),
     TIMES("time.precision.mode", STRING, "adaptive", "How dates and times without a zone are encoded"),
     BINARIES("binary.handling.mode", STRING, "bytes", "How bytea is encoded"),

@@ -25,9 +25,9 @@ final class OtherKeys {
 
     /** These tune Debezium's or Connect's machinery, or ask for what happens anyway. */
     private static final Set<String> NO_EFFECT = words("""
-            connection.validation.timeout.ms connector.class custom.metric.tags custom.sanitize.pattern
+            connection.validation.timeout.ms custom.metric.tags custom.sanitize.pattern
             database.history database.server.id errors.log.enable errors.log.include.messages errors.retry.delay.max.ms
-            errors.retry.timeout executor.shutdown.timeout.ms heartbeat.topics.prefix include.schema.changes
+            errors.retry.timeout executor.shutdown.timeout.ms include.schema.changes
             include.unknown.datatypes lsn.flush.timeout.action lsn.flush.timeout.ms
             max.batch.size max.queue.size max.queue.size.in.bytes offset.flush.interval.ms offset.flush.timeout.ms
             poll.interval.ms query.fetch.size retriable.restart.connector.wait.ms schema.history.internal
@@ -47,13 +47,13 @@ final class OtherKeys {
             column.propagate.source.type= converters= database.initial.statements= datatype.propagate.source.type=
             errors.tolerance=none event.converting.failure.handling.mode=fail event.processing.failure.handling.mode=fail
             exactly.once.support=requested extended.headers.enabled=false field.name.adjustment.mode=none
-            flush.lsn.source=true header.converter= heartbeat.action.query= heartbeat.interval.ms=0
+            flush.lsn.source=true header.converter=
             include.schema.comments=false key.converter.decimal.format=base64
-            key.converter.replace.null.with.default=false lsn.flush.mode=connector message.prefix.exclude.list=.*
-            message.prefix.include.list= notification.enabled.channels= post.processors= predicates=
-            provide.transaction.metadata=false replica.identity.autoset.values= sanitize.field.names=false
+            key.converter.replace.null.with.default=false lsn.flush.mode=connector
+            notification.enabled.channels= post.processors= predicates=
+            replica.identity.autoset.values= sanitize.field.names=false
             schema.name.adjustment.mode=none
-            skip.messages.without.change=false slot.drop.on.stop=false slot.failover=false slot.stream.params=
+            slot.drop.on.stop=false slot.failover=false slot.stream.params=
             snapshot.query.mode=select_all
             topic.naming.strategy=io.debezium.schema.SchemaTopicNamingStrategy transforms=
             value.converter.decimal.format=base64 value.converter.replace.null.with.default=false

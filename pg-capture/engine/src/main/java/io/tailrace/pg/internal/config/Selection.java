@@ -20,10 +20,11 @@ public final class Selection {
     private final Filter schemas;
     private final Filter tables;
     private final Filter columns;
+    private final boolean skipsUnchanged;
     private final List<CustomKey> customKeys = new ArrayList<>();
     private final Set<Operation> skipped = EnumSet.noneOf(Operation.class);
 
-    private record Filter(NamePatterns include, NamePatterns exclude) {
+    record Filter(NamePatterns include, NamePatterns exclude) {
         static Filter of(Settings settings, Key include, Key exclude) {
             if (settings.has(include) && settings.has(exclude)) {
                 throw Failure.fatal(include + " and " + exclude + " are both set; keep one");
@@ -44,6 +45,7 @@ public final class Selection {
         schemas = Filter.of(settings, Key.SCHEMA_INCLUDE, Key.SCHEMA_EXCLUDE);
         tables = Filter.of(settings, Key.TABLE_INCLUDE, Key.TABLE_EXCLUDE);
         columns = Filter.of(settings, Key.COLUMN_INCLUDE, Key.COLUMN_EXCLUDE);
+        skipsUnchanged = settings.flag(Key.SKIP_UNCHANGED);
         for (String rule : items(settings.text(Key.KEY_COLUMNS), ";")) {
             int colon = rule.lastIndexOf(':');
             if (colon <= 0 || colon == rule.length() - 1) {
@@ -98,6 +100,11 @@ public final class Selection {
 
     public boolean skips(Operation operation) {
         return skipped.contains(operation);
+    }
+
+    /** Whether an update is left out if it is known to have changed none of the columns that are sent. */
+    public boolean skipsUnchanged() {
+        return skipsUnchanged;
     }
 
     /**

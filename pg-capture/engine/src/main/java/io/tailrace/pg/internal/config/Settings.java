@@ -46,6 +46,11 @@ final class Settings {
         return text(key);
     }
 
+    /** A topic's name, or a part of one. */
+    String topic(Key key) {
+        return text(key, "[a-zA-Z0-9._-]{1,249}", "at most 249 letters, digits, dots, underscores and hyphens");
+    }
+
     boolean flag(Key key) {
         return (Boolean) parse(key, "true or false");
     }

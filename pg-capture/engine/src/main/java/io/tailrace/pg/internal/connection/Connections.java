@@ -50,6 +50,11 @@ public final class Connections {
 
     /** An ordinary connection. */
     public Sql open() {
+        return pinned(connect(new Properties()));
+    }
+
+    /** A connection for a user's own SQL, with the search path and other settings that its role has. */
+    public Sql openUnpinned() {
         return connect(new Properties());
     }
 
@@ -58,7 +63,7 @@ public final class Connections {
         Properties properties = new Properties();
         PGProperty.REPLICATION.set(properties, "database");
         PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
-        return new Walsender(connect(properties), this);
+        return new Walsender(pinned(connect(properties)), this);
     }
 
     private Sql connect(Properties properties) {
@@ -78,14 +83,16 @@ public final class Connections {
             tried.push(socket);
             watch(socket);
         });
-        Sql sql;
         try {
-            sql = new Sql(new Driver().connect(url, properties), tried.getFirst(), database);
+            return new Sql(new Driver().connect(url, properties), tried.getFirst(), database);
         } catch (SQLException e) {
             throw SqlFailures.ofConnecting(database, e);
         } finally {
             WatchedSockets.WATCHER.remove();
         }
+    }
+
+    private static Sql pinned(Sql sql) {
         try {
             sql.execute("set up a session", PIN_SETTINGS);
             return sql;

@@ -32,7 +32,7 @@ public final class ReplicationStream {
     private final CopyDual copy;
     private long silentPolls;
 
-    ReplicationStream(Sql sql, String slot, String publication, Lsn start, Duration silenceLimit) {
+    ReplicationStream(Sql sql, String slot, String publication, boolean messages, Lsn start, Duration silenceLimit) {
         this.sql = sql;
         this.task = "stream from slot [" + slot + "]";
         this.publication = publication;
@@ -44,7 +44,8 @@ public final class ReplicationStream {
                 "55000", startAgain,
                 "58P01", startAgain);
         String command = "START_REPLICATION SLOT " + Sql.identifier(slot) + " LOGICAL " + start
-                + " (proto_version '1', publication_names " + Sql.literal(Sql.identifier(publication)) + ")";
+                + " (proto_version '1', publication_names " + Sql.literal(Sql.identifier(publication))
+                + (messages ? ", messages 'true')" : ")");
         this.copy = sql.call(task, remedies, driver -> driver.getCopyAPI().copyDual(command));
     }
 

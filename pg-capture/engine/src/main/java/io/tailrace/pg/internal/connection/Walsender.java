@@ -3,6 +3,8 @@ package io.tailrace.pg.internal.connection;
 import static java.util.stream.Collectors.toMap;
 
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.NoticeConfig;
+import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.time.Duration;
 import java.util.Map;
@@ -75,6 +77,12 @@ public final class Walsender implements AutoCloseable {
     public ReplicationStream stream(ConnectorConfig config, Lsn start, int patience) {
         String slot = config.source().slot();
         String publication = config.source().publication();
+        NoticeConfig.Messages wanted = config.notices().messages();
+        if (wanted == NoticeConfig.Messages.ASKED_FOR && !sql.since(14)) {
+            throw Failure.fatal("[message.prefix.*] asks for logical decoding messages, which PostgreSQL at ["
+                    + config.database() + "] cannot send; upgrade it to 14 or later, or remove the setting");
+        }
+        boolean messages = wanted != NoticeConfig.Messages.DECLINED && sql.since(14);
         long timeoutMillis = sql.command(
                         "read wal_sender_timeout",
                         "SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'",
@@ -84,7 +92,7 @@ public final class Walsender implements AutoCloseable {
         Duration silenceLimit = Duration.ofMillis(timeoutMillis == 0 ? 60_000 : Math.max(3000, timeoutMillis))
                 .multipliedBy(patience);
         sql.waitAtMost(silenceLimit);
-        ReplicationStream stream = new ReplicationStream(sql, slot, publication, start, silenceLimit);
+        ReplicationStream stream = new ReplicationStream(sql, slot, publication, messages, start, silenceLimit);
         owner.spare(sql.socket());
         return stream;
     }

@@ -7,7 +7,6 @@ import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.types.ValueOutput;
 import java.io.IOException;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param oldRow all of the old row under REPLICA IDENTITY FULL; otherwise its identity, if that is deleted or changed
  * @param lsn the WAL position of the change itself
+ * @param order null unless transaction metadata is provided. Of a change of key, it is the delete's.
  */
 public record RowChange(
         Operation operation,
@@ -25,8 +25,26 @@ public record RowChange(
         Transaction transaction,
         long lsn,
         @Nullable Position position,
-        SnapshotMark snapshot)
+        SnapshotMark snapshot,
+        @Nullable Order order)
         implements Event {
+
+    /** A change with no transaction metadata. */
+    public RowChange(
+            Operation operation,
+            Table table,
+            @Nullable Tuple oldRow,
+            @Nullable Tuple newRow,
+            Transaction transaction,
+            long lsn,
+            @Nullable Position position,
+            SnapshotMark snapshot) {
+        this(operation, table, oldRow, newRow, transaction, lsn, position, snapshot, null);
+    }
+
+    public RowChange withOrder(Order place) {
+        return new RowChange(operation, table, oldRow, newRow, transaction, lsn, position, snapshot, place);
+    }
 
     @Override
     public String origin() {
@@ -56,14 +74,25 @@ public record RowChange(
                 && table.key().stream().anyMatch(column -> before.differs(after, column.index()));
     }
 
+    /** Whether this is an update whose old row shows that every column that is sent stayed as it was. */
+    public boolean changesNoColumn() {
+        Tuple before = oldRow;
+        Tuple after = newRow;
+        return before != null
+                && after != null
+                && table.columns().stream()
+                        .allMatch(column -> before.isKnown(column.index()) && !before.differs(after, column.index()));
+    }
+
     /** The first half of an update that {@link #changesKey}. */
     public RowChange asDelete() {
-        return new RowChange(Operation.DELETE, table, oldRow, null, transaction, lsn, position, snapshot);
+        return new RowChange(Operation.DELETE, table, oldRow, null, transaction, lsn, position, snapshot, order);
     }
 
     /** The second half of an update that {@link #changesKey}. */
     public RowChange asInsert() {
-        return new RowChange(Operation.INSERT, table, null, newRow, transaction, lsn, position, snapshot);
+        Order next = order == null ? null : order.next();
+        return new RowChange(Operation.INSERT, table, null, newRow, transaction, lsn, position, snapshot, next);
     }
 
     @Override
@@ -87,7 +116,7 @@ public record RowChange(
     }
 
     public Instant time() {
-        return Instant.EPOCH.plus(transaction.epochMicros(), ChronoUnit.MICROS);
+        return transaction.time();
     }
 
     private static @Nullable Row plain(@Nullable Tuple row, List<Column> columns) {

@@ -8,5 +8,7 @@ public enum SnapshotMark {
     LAST_IN_DATA_COLLECTION,
     LAST,
     /** A change, and not part of a snapshot. */
-    FALSE
+    FALSE,
+    /** A row that an incremental snapshot read, in the midst of the stream. */
+    INCREMENTAL
 }

@@ -1,6 +1,8 @@
 package io.tailrace.pg.internal.event;
 
 import io.tailrace.pg.internal.protocol.Message;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,4 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param origin where it was replicated from, if it was
  */
 public record Transaction(
-        long id, long commitLsn, long epochMicros, long previousLsn, Message.@Nullable Origin origin) {}
+        long id, long commitLsn, long epochMicros, long previousLsn, Message.@Nullable Origin origin) {
+
+    public Instant time() {
+        return Instant.EPOCH.plus(epochMicros, ChronoUnit.MICROS);
+    }
+
+    /** What names it in transaction metadata. The id alone would not do, since ids wrap around. */
+    public String label() {
+        return id + ":" + commitLsn;
+    }
+}

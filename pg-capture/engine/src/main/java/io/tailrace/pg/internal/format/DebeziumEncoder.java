@@ -33,7 +33,8 @@ final class DebeziumEncoder implements Encoder {
     private static final Logger log = LogManager.getLogger(DebeziumEncoder.class);
     private static final SerializableString BEFORE = fragment("{\"before\":");
     private static final SerializableString AFTER = fragment(",\"after\":");
-    private static final SerializableString OP = fragment(",\"transaction\":null,\"op\":\"");
+    private static final SerializableString TRANSACTION = fragment(",\"transaction\":");
+    private static final SerializableString OP = fragment(",\"op\":\"");
     private static final SerializableString TS_MS = fragment("\",\"ts_ms\":");
     private static final SerializableString TS_US = fragment(",\"ts_us\":");
     private static final SerializableString TS_NS = fragment(",\"ts_ns\":");
@@ -121,16 +122,8 @@ final class DebeziumEncoder implements Encoder {
             return buffer.write(payload);
         }
         buffer.out().takeBrokeSchema();
-        byte[] record = enclose(schema.strict, payload);
-        return buffer.out().takeBrokeSchema() ? enclose(schema.relaxed, payload) : record;
-    }
-
-    private byte[] enclose(SerializableString opening, Constant payload) {
-        return buffer.write(out -> {
-            out.json().writeRaw(opening);
-            payload.write(out);
-            out.json().writeRaw('}');
-        });
+        byte[] record = buffer.enclose(schema.strict, payload);
+        return buffer.out().takeBrokeSchema() ? buffer.enclose(schema.relaxed, payload) : record;
     }
 
     private void writeKey(RowChange change, ValueOutput out) throws IOException {
@@ -144,6 +137,8 @@ final class DebeziumEncoder implements Encoder {
         json.writeRaw(AFTER);
         writeRow(change.table(), change.newRow(), layout.row, false, out);
         layout.source.write(change, json);
+        json.writeRaw(TRANSACTION);
+        DebeziumNotices.writeOrder(change.transaction(), change.order(), json);
         json.writeRaw(OP);
         json.writeRaw(
                 switch (change.operation()) {

@@ -9,13 +9,13 @@ import java.util.List;
 
 /** The schemas of Debezium's keys and envelopes. */
 final class DebeziumSchemas {
-    private static final FieldSchema STRING = FieldSchema.of(ConnectType.STRING);
-    private static final FieldSchema INT64 = FieldSchema.of(ConnectType.INT64);
+    static final FieldSchema STRING = FieldSchema.of(ConnectType.STRING);
+    static final FieldSchema INT64 = FieldSchema.of(ConnectType.INT64);
 
     private static final FieldSchema SNAPSHOT = FieldSchema.enumeration(List.of(
             "true", "first", "first_in_data_collection", "last_in_data_collection", "last", "false", "incremental"));
 
-    private static final FieldSchema SOURCE = FieldSchema.struct(List.of(
+    static final FieldSchema SOURCE = FieldSchema.struct(List.of(
                     STRING.required().as("version"),
                     STRING.required().as("connector"),
                     STRING.required().as("name"),
@@ -35,7 +35,7 @@ final class DebeziumSchemas {
             .named("io.debezium.connector.postgresql.Source", 1, null)
             .required();
 
-    private static final FieldSchema TRANSACTION = FieldSchema.struct(List.of(
+    static final FieldSchema TRANSACTION = FieldSchema.struct(List.of(
                     STRING.required().as("id"),
                     INT64.required().as("total_order"),
                     INT64.required().as("data_collection_order")))

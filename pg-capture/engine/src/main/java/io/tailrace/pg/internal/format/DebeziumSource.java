@@ -22,6 +22,7 @@ final class DebeziumSource {
     private static final SerializableString BETWEEN_LSNS = fragment("\\\",\\\"");
     private static final SerializableString TS_NS = fragment(",\"ts_ns\":");
     private static final SerializableString LSN = fragment(",\"lsn\":");
+    private static final SerializableString NO_PLACE = fragment("null,\"lsn\":null");
     private static final SerializableString NO_ORIGIN = fragment(",\"xmin\":null,\"origin\":null,\"origin_lsn\":null}");
 
     private final SerializableString opening;
@@ -55,6 +56,12 @@ final class DebeziumSource {
         json.writeRaw(TS_NS);
         json.writeNumber(transaction.epochMicros() * 1000);
         json.writeRaw(names);
+        if (change.snapshot() == SnapshotMark.INCREMENTAL) {
+            // A consumer that drops repeats by their LSN must not take a chunk's rows for them.
+            json.writeRaw(NO_PLACE);
+            json.writeRaw(NO_ORIGIN);
+            return;
+        }
         json.writeNumber(transaction.id());
         json.writeRaw(LSN);
         json.writeNumber(change.lsn());

@@ -54,6 +54,15 @@ final class JsonBuffer {
         return out;
     }
 
+    /** A payload after the {@linkplain SchemaJson#opening opening} that has its schema. */
+    byte[] enclose(SerializableString opening, Constant payload) {
+        return write(target -> {
+            target.json().writeRaw(opening);
+            payload.write(target);
+            target.json().writeRaw('}');
+        });
+    }
+
     byte[] write(Constant contents) {
         try {
             contents.write(out);

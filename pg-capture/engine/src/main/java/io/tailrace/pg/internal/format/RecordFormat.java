@@ -8,6 +8,7 @@ import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.RecordConfig;
 import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.event.Notice;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.protocol.Tuple;
@@ -27,6 +28,7 @@ final class RecordFormat implements Format<Event> {
 
     private final ConnectorConfig config;
     private final Encoder encoder;
+    private final NoticeEncoder notices;
     private final PerTable<String> topics = new PerTable<>(this::claimTopic);
     private final Map<String, String> tablesByTopic = new HashMap<>();
     private final Set<String> warnedOfUnchanged = new HashSet<>();
@@ -34,6 +36,7 @@ final class RecordFormat implements Format<Event> {
     RecordFormat(ConnectorConfig config, Encoder encoder) {
         this.config = config;
         this.encoder = encoder;
+        this.notices = new NoticeEncoder(config);
     }
 
     private String claimTopic(Table table) {
@@ -55,7 +58,9 @@ final class RecordFormat implements Format<Event> {
 
     @Override
     public List<OutboundRecord> encode(Event event) {
-        RowChange change = (RowChange) event;
+        if (!(event instanceof RowChange change)) {
+            return List.of(notices.encode((Notice) event));
+        }
         List<OutboundRecord> records = new ArrayList<>(3);
         if (encoder.splitsKeyChanges() && change.changesKey()) {
             RowChange delete = change.asDelete();
@@ -102,7 +107,7 @@ final class RecordFormat implements Format<Event> {
     }
 
     @Override
-    public byte[] stubValue(Event change, int recordBytes) {
-        return encoder.stub((RowChange) change, recordBytes);
+    public byte[] stubValue(Event event, int recordBytes) {
+        return event instanceof RowChange change ? encoder.stub(change, recordBytes) : notices.stub(recordBytes);
     }
 }

@@ -1,6 +1,7 @@
 package io.tailrace.pg.internal.protocol;
 
 import io.tailrace.core.Operation;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,16 @@ public sealed interface Message {
 
     /** One TRUNCATE statement. */
     record Truncate(long lsn, List<Long> relationOids) implements Message {}
+
+    /** A call of {@code pg_logical_emit_message}. {@code lsn} is where its WAL record ends. */
+    record Logical(boolean transactional, long lsn, String prefix, ByteBuffer content) implements Message {
+        /** A copy of the content. */
+        public byte[] bytes() {
+            byte[] bytes = new byte[content.remaining()];
+            content.duplicate().get(bytes);
+            return bytes;
+        }
+    }
 
     /** Says that the server has decoded the log up to {@code decodedLsn}. */
     record Keepalive(long decodedLsn, boolean wantsReply) implements Message {}

@@ -64,6 +64,7 @@ public final class PgOutput {
             case 'U' -> update(in, lsn);
             case 'D' -> new Message.Write(Operation.DELETE, lsn, in.uint32(), oldRow(in, in.tag()), null);
             case 'T' -> truncate(in, lsn);
+            case 'M' -> new Message.Logical((in.tag() & 1) != 0, in.int64(), in.string(), in.slice(in.int32()));
             default -> throw in.malformed("unknown message kind [" + (int) kind + "]");
         };
     }

@@ -57,6 +57,12 @@ final class WireReader {
         return new String(bytes(), from, length, UTF_8);
     }
 
+    /** The next bytes, shared and not copied. */
+    ByteBuffer slice(int length) {
+        skip(length);
+        return frame.slice(position() - length, length);
+    }
+
     void skip(int length) {
         require(length);
         frame.position(position() + length);

@@ -4,6 +4,12 @@ import io.tailrace.core.Operation;
 import io.tailrace.core.Position;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.config.NoticeConfig;
+import io.tailrace.pg.internal.config.Selection;
+import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.event.Notice;
+import io.tailrace.pg.internal.event.Order;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.SnapshotMark;
 import io.tailrace.pg.internal.event.Table;
@@ -13,6 +19,8 @@ import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.protocol.Message;
 import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.sink.Outlet;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -25,9 +33,15 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A change is at (where its transaction's commit record starts, its number in the transaction from 1). Between
  * transactions the stream is at (an LSN, 0). Either way, streaming from that LSN replays all that comes after.
+ *
+ * <p>Only rows are numbered from 1, so that no setting moves them. That leaves no position between two rows, so a
+ * transaction's messages follow its last row, with far higher numbers, and its end has a higher one still. A message
+ * outside a transaction is at the last byte of its WAL record: after all that came before, and before the next commit.
  */
-public final class ChangeStream {
+public final class ChangeStream implements AutoCloseable {
     private static final Logger log = LogManager.getLogger(ChangeStream.class);
+    private static final long MESSAGE_ORDINALS = 1L << 48;
+    private static final long END_ORDINAL = 1L << 49;
 
     private final ConnectorConfig config;
     private final TableCatalog catalog;
@@ -42,6 +56,11 @@ public final class ChangeStream {
     private long lastCommitEnd;
     private @Nullable Transaction open;
     private long ordinal;
+    private long messageOrdinal;
+    private final HeldMessages held = new HeldMessages();
+    private Tally tally = new Tally();
+    private long nextBeatNanos = System.nanoTime();
+    private boolean warnedOfMessages;
 
     public ChangeStream(ConnectorConfig config, TableCatalog catalog, Outlet outlet, Position start) {
         this.config = config;
@@ -57,7 +76,9 @@ public final class ChangeStream {
         } else if (message instanceof Message.Begin begin) {
             open = new Transaction(begin.xid(), begin.commitLsn(), begin.commitEpochMicros(), lastCommitEnd, null);
             ordinal = 0;
+            messageOrdinal = MESSAGE_ORDINALS;
         } else if (message instanceof Message.Commit commit) {
+            finish(transaction());
             open = null;
             lastCommitEnd = commit.endLsn();
             reach(commit.endLsn());
@@ -70,6 +91,8 @@ public final class ChangeStream {
         } else if (message instanceof Message.Truncate truncate) {
             truncate.relationOids()
                     .forEach(oid -> write(new Message.Write(Operation.TRUNCATE, truncate.lsn(), oid, null, null)));
+        } else if (message instanceof Message.Logical logical) {
+            emit(logical);
         } else if (message instanceof Message.Origin origin) {
             Transaction was = transaction();
             open = new Transaction(was.id(), was.commitLsn(), was.epochMicros(), was.previousLsn(), origin);
@@ -79,7 +102,13 @@ public final class ChangeStream {
     }
 
     /** Runs between messages, and at least each second when there are none. */
-    public void tick() {}
+    public void tick() {
+        Duration interval = config.notices().heartbeatInterval();
+        if (!interval.isZero() && System.nanoTime() - nextBeatNanos >= 0) {
+            outlet.send(new Notice.Heartbeat(sent, System.currentTimeMillis()));
+            nextBeatNanos = System.nanoTime() + interval.toNanos();
+        }
+    }
 
     private void reach(long lsn) {
         Position position = new Position(lsn, 0);
@@ -113,7 +142,8 @@ public final class ChangeStream {
         if (captured == null) {
             throw outOfStep("a change to table [" + write.relationOid() + "] before its description");
         }
-        if (captured.isEmpty() || !position.isAfter(sent)) {
+        // What an earlier run sent still counts in the transaction's metadata.
+        if (captured.isEmpty() || (!position.isAfter(sent) && !config.notices().transactions())) {
             return;
         }
         Table table = captured.get();
@@ -124,16 +154,108 @@ public final class ChangeStream {
         }
         RowChange change = new RowChange(
                 write.operation(), table, oldRow, newRow, transaction, write.lsn(), position, SnapshotMark.FALSE);
-        // A change of key is a delete and an insert to consumers, so skipping updates does not cover it.
-        if (!config.selection().skips(change.operation()) || change.changesKey()) {
-            outlet.send(change);
-            sent = position;
+        if (isWanted(change)) {
+            if (config.notices().transactions()) {
+                sendCounted(change, position);
+            } else {
+                send(change, position);
+            }
         } else if (change.operation() == Operation.TRUNCATE) {
             log.warn(
                     "[{}] table [{}] was truncated, and consumers are not told because [skipped.operations] has [t]",
                     config.name(),
                     table.qualifiedName());
         }
+    }
+
+    /** A change of key is a delete and an insert to consumers, so skipping updates does not cover it. */
+    private boolean isWanted(RowChange change) {
+        Selection selection = config.selection();
+        if (selection.skips(change.operation()) || (selection.skipsUnchanged() && change.changesNoColumn())) {
+            return change.changesKey();
+        }
+        return true;
+    }
+
+    private void sendCounted(RowChange change, Position position) {
+        if (!change.changesKey()) {
+            send(change.withOrder(tally.add(change.origin(), 1)), position);
+            return;
+        }
+        int deletes = config.selection().skips(Operation.DELETE) ? 0 : 1;
+        int inserts = config.selection().skips(Operation.INSERT) ? 0 : 1;
+        if (deletes + inserts > 0) {
+            Order ofDelete = tally.add(change.origin(), deletes);
+            tally.add(change.origin(), inserts);
+            send(change.withOrder(ofDelete), position);
+        }
+    }
+
+    private void emit(Message.Logical message) {
+        boolean wanted = config.notices().sendsMessage(message.prefix());
+        if (!wanted) {
+            warnOfMessages();
+        }
+        if (message.transactional()) {
+            messageOrdinal++;
+            if (wanted) {
+                held.add(new HeldMessages.Held(message, messageOrdinal, tally.add(Tally.MESSAGES, 1)));
+            }
+        } else if (open != null) {
+            throw outOfStep("a message that is not transactional inside a transaction");
+        } else if (wanted) {
+            Position position = new Position(message.lsn() - 1, 1);
+            send(new Notice.Emitted(message, null, position, null, Instant.now()), position);
+            reach(message.lsn());
+        }
+    }
+
+    private void warnOfMessages() {
+        if (!warnedOfMessages && config.notices().messages() == NoticeConfig.Messages.UNMENTIONED) {
+            warnedOfMessages = true;
+            log.warn(
+                    "[{}] the database emits logical decoding messages, which are not captured; to send them to topic"
+                            + " [{}], set {} to [.*], or to go without them, set {} to [.*]",
+                    config.name(),
+                    config.notices().messageTopic(),
+                    Key.MESSAGE_INCLUDE,
+                    Key.MESSAGE_EXCLUDE);
+        }
+    }
+
+    /** Sends what follows a transaction's rows. */
+    private void finish(Transaction transaction) {
+        if (tally.isEmpty()) {
+            return;
+        }
+        boolean metadata = config.notices().transactions();
+        held.release(next -> {
+            Position position = new Position(transaction.commitLsn(), next.ordinal());
+            send(
+                    new Notice.Emitted(
+                            next.message(), transaction, position, metadata ? next.order() : null, transaction.time()),
+                    position);
+        });
+        if (metadata) {
+            Position position = new Position(transaction.commitLsn(), END_ORDINAL);
+            send(new Notice.End(transaction, position, tally.counts()), position);
+        }
+        tally = new Tally();
+    }
+
+    /** Sends an event unless an earlier run has, and before it the start of its transaction, if it is the first. */
+    private void send(Event event, Position position) {
+        if (!position.isAfter(sent)) {
+            return;
+        }
+        if (open != null && config.notices().transactions()) {
+            Notice.Begin begin = new Notice.Begin(open);
+            if (!sent.isAfter(begin.position())) {
+                outlet.send(begin);
+            }
+        }
+        outlet.send(event);
+        sent = position;
     }
 
     private @Nullable Tuple checked(@Nullable Tuple row, Table table) {
@@ -154,5 +276,10 @@ public final class ChangeStream {
     private Failure outOfStep(String what) {
         return Failure.fatal("slot [" + config.source().slot() + "] sent " + what + " after [" + new Lsn(sent.offset())
                 + "]; check that nothing between here and PostgreSQL alters the stream");
+    }
+
+    @Override
+    public void close() {
+        held.close();
     }
 }

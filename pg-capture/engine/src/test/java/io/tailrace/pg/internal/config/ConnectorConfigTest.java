@@ -35,7 +35,7 @@ class ConnectorConfigTest {
             transforms=unwrap | [transforms] is not supported
             transforms.unwrap.type=x | is not supported
             column.mask.with.3.chars=a.b.c | is not supported
-            provide.transaction.metadata=true | except as [false]
+            heartbeat.action.query=SELECT 1 | set [heartbeat.interval.ms] too
             errors.tolerance=all | except as [none]
             database.socketFactory=x | not a known setting
             value.converter=io.confluent.connect.avro.AvroConverter | the only converter

@@ -1,0 +1,112 @@
+package io.tailrace.pg.internal.config;
+
+import io.tailrace.pg.internal.failure.Failure;
+import java.time.Duration;
+
+/** The records that are not about rows: heartbeats, the boundaries of transactions, and logical decoding messages. */
+public final class NoticeConfig {
+    private static final String CONNECT_CLASS = "(.*\\.)?PostgresSource(Connector)?";
+
+    private final Duration heartbeatInterval;
+    private final String heartbeatQuery;
+    private final String heartbeatTopic;
+    private final boolean transactions;
+    private final String transactionTopic;
+    private final Messages messages;
+    private final Selection.Filter prefixes;
+    private final String messageTopic;
+
+    /** What the settings say of logical decoding messages. */
+    public enum Messages {
+        /** A list selects them, so the server must be able to send them. */
+        ASKED_FOR,
+        /** Nothing, on Kafka Connect, where all are sent if the server can. */
+        IMPLIED,
+        /** Nothing. None is sent, since its topic might be missing and hold up the rows, and the first is logged. */
+        UNMENTIONED,
+        /** All are excluded. */
+        DECLINED
+    }
+
+    NoticeConfig(Settings settings, RecordConfig records) {
+        String prefix = records.topicPrefix();
+        String delimiter = settings.topic(Key.TOPIC_DELIMITER);
+        boolean debezium = records.format() == RecordConfig.FormatName.DEBEZIUM;
+        heartbeatInterval = Duration.ofMillis(settings.number(Key.HEARTBEAT_INTERVAL, 0, Integer.MAX_VALUE));
+        heartbeatQuery = settings.text(Key.HEARTBEAT_QUERY);
+        heartbeatTopic = settings.has(Key.HEARTBEAT_TOPIC)
+                ? settings.topic(Key.HEARTBEAT_TOPIC)
+                : settings.topic(settings.has(Key.HEARTBEAT_PREFIX) ? Key.HEARTBEAT_PREFIX : Key.OLD_HEARTBEAT_PREFIX)
+                        + delimiter
+                        + prefix;
+        transactions = settings.flag(Key.TRANSACTIONS);
+        transactionTopic = prefix + delimiter + settings.topic(Key.TRANSACTION_TOPIC);
+        prefixes = Selection.Filter.of(settings, Key.MESSAGE_INCLUDE, Key.MESSAGE_EXCLUDE);
+        messageTopic = prefix + ".message";
+        if (settings.text(Key.MESSAGE_EXCLUDE).equals(".*")) {
+            messages = Messages.DECLINED;
+        } else if (settings.has(Key.MESSAGE_INCLUDE) || settings.has(Key.MESSAGE_EXCLUDE)) {
+            messages = Messages.ASKED_FOR;
+        } else if (debezium) {
+            messages =
+                    settings.text(Key.CONNECTOR_CLASS).matches(CONNECT_CLASS) ? Messages.IMPLIED : Messages.UNMENTIONED;
+        } else {
+            messages = Messages.DECLINED;
+        }
+
+        if (transactions && !debezium) {
+            throw settings.invalid(Key.TRANSACTIONS, "false, since only the debezium format has a place for it");
+        }
+        if (!heartbeatQuery.isEmpty() && settings.flag(Key.PASSIVE)) {
+            throw Failure.fatal(Key.HEARTBEAT_QUERY + " could change the source, which " + Key.PASSIVE
+                    + " forbids; remove it, since an idle slot advances without it");
+        }
+        if (!heartbeatQuery.isEmpty() && heartbeatInterval.isZero()) {
+            throw Failure.fatal(Key.HEARTBEAT_QUERY + " would never run; set " + Key.HEARTBEAT_INTERVAL + " too");
+        }
+    }
+
+    /** Refuses the settings that ask for records which an embedding application's handler cannot be given. */
+    public void checkForHandler() {
+        if (transactions || messages == Messages.ASKED_FOR || messages == Messages.IMPLIED) {
+            throw Failure.fatal((transactions ? Key.TRANSACTIONS : "[message.prefix.*]")
+                    + " works on the command line and on Kafka Connect, but a handler is given only rows; remove it");
+        }
+    }
+
+    /** Zero for no heartbeats. */
+    public Duration heartbeatInterval() {
+        return heartbeatInterval;
+    }
+
+    /** Empty for none. */
+    public String heartbeatQuery() {
+        return heartbeatQuery;
+    }
+
+    public String heartbeatTopic() {
+        return heartbeatTopic;
+    }
+
+    /** Whether transaction metadata is provided. */
+    public boolean transactions() {
+        return transactions;
+    }
+
+    public String transactionTopic() {
+        return transactionTopic;
+    }
+
+    public Messages messages() {
+        return messages;
+    }
+
+    /** Whether the messages with this prefix become records. */
+    public boolean sendsMessage(String prefix) {
+        return messages != Messages.UNMENTIONED && messages != Messages.DECLINED && prefixes.passes(prefix);
+    }
+
+    public String messageTopic() {
+        return messageTopic;
+    }
+}
