@@ -2,9 +2,11 @@ package io.tailrace.pg.connect.internal.records;
 
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.RowChange;
+import io.tailrace.pg.internal.event.SnapshotMark;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.event.Transaction;
 import io.tailrace.pg.internal.format.DebeziumLayout;
+import io.tailrace.pg.internal.format.DebeziumNotices;
 import io.tailrace.pg.internal.format.Formats;
 import io.tailrace.pg.internal.protocol.Message;
 import io.tailrace.pg.internal.protocol.Tuple;
@@ -65,6 +67,7 @@ final class Envelopes {
                 .put("before", row(change.oldRow(), schema.field("before").schema()))
                 .put("after", row(change.newRow(), schema.field("after").schema()))
                 .put("source", source(change, schema.field("source").schema()))
+                .put("transaction", order(change, schema.field("transaction").schema()))
                 .put("op", DebeziumLayout.op(change.operation()))
                 .put("ts_ms", nowNanos / 1_000_000)
                 .put("ts_us", nowNanos / 1000)
@@ -73,6 +76,13 @@ final class Envelopes {
 
     private @Nullable Object row(@Nullable Tuple row, Schema schema) {
         return row == null ? null : values.make(schema, out -> layout.writeRow(row, out));
+    }
+
+    private @Nullable Object order(RowChange change, Schema schema) {
+        return change.order() == null
+                ? null
+                : values.make(
+                        schema, out -> DebeziumNotices.writeOrder(change.transaction(), change.order(), out.json()));
     }
 
     private Struct source(RowChange change, Schema schema) {
@@ -88,9 +98,10 @@ final class Envelopes {
                 .put("ts_us", transaction.epochMicros())
                 .put("ts_ns", transaction.epochMicros() * 1000)
                 .put("schema", change.table().schema())
-                .put("table", change.table().name())
-                .put("txId", transaction.id())
-                .put("lsn", change.lsn());
+                .put("table", change.table().name());
+        if (change.snapshot() != SnapshotMark.INCREMENTAL) {
+            source.put("txId", transaction.id()).put("lsn", change.lsn());
+        }
         Message.Origin origin = transaction.origin();
         return origin == null ? source : source.put("origin", origin.name()).put("origin_lsn", origin.lsn());
     }
