@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** One record between {@code send} and its answer. It holds none of the record's bytes. */
 final class Delivery implements Callback {
     /** Heap that the producer and this class hold for each record, besides its bytes. */
-    private static final int OVERHEAD_BYTES = 200;
+    static final int OVERHEAD_BYTES = 200;
 
     /**
      * What is known of a record before it is sent.

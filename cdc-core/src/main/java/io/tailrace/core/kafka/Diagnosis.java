@@ -2,17 +2,33 @@ package io.tailrace.core.kafka;
 
 import io.tailrace.core.Obstacle;
 import io.tailrace.core.Obstacle.Kind;
+import java.util.Optional;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** The one place that turns Kafka's failures into a cause and a remedy. */
 final class Diagnosis {
     private Diagnosis() {}
+
+    /** A fault that only a person can mend. The message has the cause and the remedy. */
+    static final class Misconfiguration extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Misconfiguration(String message) {
+            super(message);
+        }
+    }
 
     static Obstacle noBrokers(LaneSettings settings) {
         return new Obstacle(
@@ -20,6 +36,9 @@ final class Diagnosis {
     }
 
     static Obstacle cannotStart(LaneSettings settings, Throwable failure) {
+        if (settings.brokers().isEmpty()) {
+            return noBrokers(settings);
+        }
         return new Obstacle(
                 Kind.MISCONFIGURED,
                 "the Kafka producer cannot start: " + rootOf(failure).getMessage() + "; check "
@@ -34,14 +53,18 @@ final class Diagnosis {
                         + " names them, and that the topic has enough in-sync replicas");
     }
 
+    static Obstacle tooLarge(LaneSettings settings, String topic, int recordBytes, boolean forTopic) {
+        String limit = forTopic
+                ? "topic [" + topic + "] accepts; raise the topic's [max.message.bytes]"
+                : "fits in the [" + settings.maxRecordBytes() + "] bytes that " + settings.recordLimitName()
+                        + " allows; raise that, and the topic's [max.message.bytes] if need be";
+        return new Obstacle(Kind.TOO_LARGE, "a record of [" + recordBytes + "] bytes is more than " + limit);
+    }
+
     static Obstacle ofRecord(LaneSettings settings, String topic, int recordBytes, boolean sent, Throwable failure) {
         Throwable root = rootOf(failure);
         if (root instanceof RecordTooLargeException || root instanceof RecordBatchTooLargeException) {
-            String limit = sent
-                    ? "topic [" + topic + "] accepts; raise the topic's [max.message.bytes]"
-                    : "fits in the [" + settings.maxRecordBytes() + "] bytes that " + settings.recordLimitName()
-                            + " allows; raise that, and the topic's [max.message.bytes] if need be";
-            return new Obstacle(Kind.TOO_LARGE, "a record of [" + recordBytes + "] bytes is more than " + limit);
+            return tooLarge(settings, topic, recordBytes, sent);
         }
         if (root instanceof UnknownTopicOrPartitionException) {
             return new Obstacle(Kind.TOPIC_MISSING, "topic [" + topic + "] does not exist; create it");
@@ -70,7 +93,74 @@ final class Diagnosis {
                         + "]; check the topic's and the producer's settings");
     }
 
-    private static Throwable rootOf(Throwable failure) {
+    static Obstacle noTransactions(LaneSettings settings) {
+        return new Obstacle(
+                Kind.UNAVAILABLE,
+                unavailable(settings).message() + ", as must [" + settings.positionsTopic()
+                        + "] and the brokers' own [transaction.state.log.replication.factor], which is 3 by default");
+    }
+
+    /** Why a topic's limit could not be read. */
+    static Obstacle ofLookup(LaneSettings settings, String topic, Throwable failure) {
+        return rootOf(failure) instanceof AuthorizationException
+                ? denied(topic)
+                : ofRecord(settings, topic, 0, false, failure);
+    }
+
+    private static Obstacle denied(String topic) {
+        return new Obstacle(
+                Kind.DENIED,
+                "Kafka denies access to topic [" + topic
+                        + "]; grant this client's principal WRITE and DESCRIBE_CONFIGS on it");
+    }
+
+    /** The cause, if it lies with this record and not with the transaction that it was in. */
+    static Optional<Obstacle> ofTransactionalRecord(String topic, Throwable failure) {
+        if (failure instanceof TopicAuthorizationException refusal
+                && refusal.unauthorizedTopics().contains(topic)) {
+            return Optional.of(denied(topic));
+        }
+        // Which of the stream's events it was is not known, so this is no REJECTED.
+        boolean own = failure instanceof RecordTooLargeException
+                || failure instanceof RecordBatchTooLargeException
+                || failure instanceof InvalidRecordException
+                || failure instanceof InvalidTimestampException;
+        return own
+                ? Optional.of(
+                        new Obstacle(
+                                Kind.MISCONFIGURED,
+                                "topic [" + topic + "] refuses a record with ["
+                                        + failure.getClass().getSimpleName()
+                                        + "]; check its [max.message.bytes], and that it is not compacted if records have no key"))
+                : Optional.empty();
+    }
+
+    static Obstacle ofTransaction(LaneSettings settings, Throwable failure) {
+        Throwable root = rootOf(failure);
+        String topic = settings.positionsTopic();
+        if (root instanceof Misconfiguration) {
+            return new Obstacle(Kind.MISCONFIGURED, String.valueOf(root.getMessage()));
+        }
+        if (root instanceof AuthorizationException) {
+            return new Obstacle(
+                    Kind.DENIED,
+                    "Kafka denies what exactly-once delivery needs; grant this client's principal READ, WRITE,"
+                            + " CREATE and DESCRIBE_CONFIGS on topic [" + topic
+                            + "], and WRITE on the transactional ids with the prefix [" + topic + "-]");
+        }
+        if (failure instanceof AuthenticationException || root instanceof AuthenticationException) {
+            return ofRecord(settings, topic, 0, false, failure);
+        }
+        if (root instanceof InvalidReplicationFactorException || root instanceof PolicyViolationException) {
+            return new Obstacle(
+                    Kind.MISCONFIGURED,
+                    "cannot create topic [" + topic + "]: " + root.getMessage()
+                            + "; create it with one partition and [cleanup.policy] compact");
+        }
+        return root instanceof ConfigException ? cannotStart(settings, failure) : noTransactions(settings);
+    }
+
+    static Throwable rootOf(Throwable failure) {
         Throwable cause = failure.getCause();
         return cause == null ? failure : rootOf(cause);
     }

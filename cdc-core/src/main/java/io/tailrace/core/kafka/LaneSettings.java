@@ -7,14 +7,22 @@ import java.util.Map;
 /** What a {@link PoolConfig} means for each lane: its share of memory, and producer settings that keep the promise. */
 final class LaneSettings {
     private final PoolConfig config;
+    private final String positionsTopic;
     private final int lanes;
     private final long bufferBytes;
+    private final long producerBytes;
     private final long maxRequestBytes;
     private final long lingerMillis;
     private final Map<String, String> producer;
 
     LaneSettings(PoolConfig config) {
+        this(config, "");
+    }
+
+    /** With a topic of positions, the lanes are transactional. */
+    LaneSettings(PoolConfig config, String positionsTopic) {
         this.config = config;
+        this.positionsTopic = positionsTopic;
         long totalBytes = number("buffer.memory", 32 << 20);
         long batchBytes = number("batch.size", 16384);
         maxRequestBytes = number("max.request.size", 1 << 20);
@@ -22,6 +30,8 @@ final class LaneSettings {
         long lanesThatFit = totalBytes / Math.max(1, 2 * Math.max(maxRequestBytes, batchBytes));
         lanes = (int) Math.max(1, Math.min(config.lanes(), lanesThatFit));
         bufferBytes = totalBytes / lanes;
+        // Records wait for a transactional lane's thread in the other half.
+        producerBytes = isTransactional() ? bufferBytes / 2 : bufferBytes;
 
         // An idempotent producer keeps order with up to five requests in flight; any other, only with one.
         long inFlight = Math.min(number("max.in.flight.requests.per.connection", 5), isDurable() ? 5 : 1);
@@ -33,9 +43,24 @@ final class LaneSettings {
         producer.put("retries", Integer.toString(Integer.MAX_VALUE));
         producer.put("delivery.timeout.ms", Long.toString(Math.min(deliveryMillis, Integer.MAX_VALUE)));
         producer.put("max.block.ms", "0");
-        producer.put("buffer.memory", Long.toString(bufferBytes));
-        producer.put("batch.size", Long.toString(Math.min(batchBytes, bufferBytes / 2)));
+        producer.put("buffer.memory", Long.toString(producerBytes));
+        producer.put("batch.size", Long.toString(Math.min(batchBytes, producerBytes / 2)));
         producer.putIfAbsent("enable.metrics.push", "false");
+        if (isTransactional()) {
+            // A dead producer's open transaction holds consumers back for this long, unless it is fenced first.
+            String timeoutMillis = Long.toString(number("transaction.timeout.ms", 30_000));
+            producer.put("transaction.timeout.ms", timeoutMillis);
+            producer.put("max.block.ms", timeoutMillis);
+            producer.put("acks", "all");
+        }
+    }
+
+    private boolean isTransactional() {
+        return !positionsTopic.isEmpty();
+    }
+
+    String positionsTopic() {
+        return positionsTopic;
     }
 
     private long number(String name, long fallback) {
@@ -66,7 +91,7 @@ final class LaneSettings {
     /** Whether an acknowledged record is on every in-sync replica. */
     boolean isDurable() {
         String acks = config.producer().getOrDefault("acks", "all").strip();
-        return acks.equalsIgnoreCase("all") || acks.equals("-1");
+        return isTransactional() || acks.equalsIgnoreCase("all") || acks.equals("-1");
     }
 
     /** Past this, a lane takes one record at a time from each stream, for as long as its buffer lasts. */
@@ -80,12 +105,12 @@ final class LaneSettings {
     }
 
     long maxRecordBytes() {
-        return Math.min(maxRequestBytes, bufferBytes);
+        return Math.min(maxRequestBytes, producerBytes);
     }
 
     /** The setting behind {@link #maxRecordBytes}. */
     String recordLimitName() {
-        return nameOf(bufferBytes < maxRequestBytes ? "buffer.memory" : "max.request.size");
+        return nameOf(producerBytes < maxRequestBytes ? "buffer.memory" : "max.request.size");
     }
 
     Duration linger() {

@@ -66,9 +66,7 @@ public final class ProducerPool implements AutoCloseable {
      */
     public <E extends ChangeEvent> Sink<E> open(
             String stream, Position start, Format<? super E> format, Runnable wakeUp) {
-        if (stream.contains("/")) {
-            throw new IllegalArgumentException("the stream name [" + stream + "] must not contain a slash");
-        }
+
         return new KafkaSink<>(stream, format, new Flow(this, scheduler, start, wakeUp));
     }
 

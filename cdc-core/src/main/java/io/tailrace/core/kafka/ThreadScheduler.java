@@ -11,15 +11,15 @@ final class ThreadScheduler implements Scheduler {
     private static final Logger log = LogManager.getLogger(ProducerPool.class);
     private static final long SHUTDOWN_SECONDS = 15;
 
-    private final ScheduledThreadPoolExecutor executor =
-            new ScheduledThreadPoolExecutor(1, ThreadScheduler::newThread, new ThreadPoolExecutor.DiscardPolicy());
+    private final ScheduledThreadPoolExecutor executor = new ScheduledThreadPoolExecutor(
+            1, work -> newThread("tailrace-pool", work), new ThreadPoolExecutor.DiscardPolicy());
 
     ThreadScheduler() {
         executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     }
 
-    private static Thread newThread(Runnable work) {
-        Thread thread = new Thread(work, "tailrace-pool");
+    static Thread newThread(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
         thread.setDaemon(true);
         // Producers are made on this thread. Kafka loads classes through the context loader, and inside a plugin the
         // wrong one breaks ProducerConfig for the life of the JVM.

@@ -8,6 +8,7 @@ import io.tailrace.core.TestChange;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /**
@@ -18,15 +19,23 @@ final class TestSource implements Format<TestChange> {
     final String name;
     final List<TestChange> changes;
     Sink<TestChange> sink;
+    String topic = "topic";
     boolean stubs;
     int rewinds;
 
-    private final ProducerPool pool;
+    private final BiFunction<Position, Runnable, Sink<TestChange>> opener;
     private int taken;
     private boolean awake;
 
     TestSource(ProducerPool pool, String name, List<TestChange> changes) {
-        this.pool = pool;
+        this.opener = (start, wakeUp) -> pool.open(name, start, this, wakeUp);
+        this.name = name;
+        this.changes = changes;
+        openAt(Position.ZERO);
+    }
+
+    TestSource(TransactionalPool pool, String name, List<TestChange> changes) {
+        this.opener = (start, wakeUp) -> pool.open(name, start, this, wakeUp, StreamTerms.of(name));
         this.name = name;
         this.changes = changes;
         openAt(Position.ZERO);
@@ -41,7 +50,7 @@ final class TestSource implements Format<TestChange> {
     @Override
     public List<OutboundRecord> encode(TestChange change) {
         return wordsOf(change).stream()
-                .map(word -> new OutboundRecord("topic", change.id().getBytes(UTF_8), word.getBytes(UTF_8)))
+                .map(word -> new OutboundRecord(topic, change.id().getBytes(UTF_8), word.getBytes(UTF_8)))
                 .toList();
     }
 
@@ -51,7 +60,7 @@ final class TestSource implements Format<TestChange> {
     }
 
     private void openAt(Position bookmark) {
-        sink = pool.open(name, bookmark, this, () -> awake = true);
+        sink = opener.apply(bookmark, () -> awake = true);
         taken = (int) bookmark.offset();
         awake = true;
     }
@@ -60,6 +69,12 @@ final class TestSource implements Format<TestChange> {
     void reopen() {
         sink.close();
         openAt(sink.acknowledged());
+    }
+
+    /** Leaves, and comes back at an older bookmark, as after a crash. */
+    void reopenAt(Position bookmark) {
+        sink.close();
+        openAt(bookmark);
     }
 
     /** Offers one change if it is awake, and returns whether it still is. */
