@@ -87,7 +87,7 @@ public final class Change {
             if (row != null && row.isKnown(index)) {
                 values.put(
                         column.name(),
-                        row.cell(index) == Tuple.Cell.NULL
+                        column.cell(row) == Tuple.Cell.NULL
                                 ? null
                                 : column.type().java().read(row.bytes(), row.from(index), row.to(index)));
             }

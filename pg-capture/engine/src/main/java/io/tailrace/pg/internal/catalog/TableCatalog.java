@@ -11,6 +11,7 @@ import io.tailrace.pg.internal.event.Column;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.protocol.Message;
 import io.tailrace.pg.internal.types.ColumnTypes;
+import io.tailrace.pg.internal.types.PgType;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -164,6 +165,8 @@ public final class TableCatalog {
                                     .map(CatalogColumn::defaultText)
                                     .orElse(null)));
         }
+        MaskedColumns masks = new MaskedColumns(
+                config.masks(), name, column -> typeOf(relation.attributes().get(column.index())), this::warnOnce);
         return new Table(
                 relation.oid(),
                 relation.schema(),
@@ -172,8 +175,15 @@ public final class TableCatalog {
                 columns.size(),
                 columns.values().stream()
                         .filter(column -> config.selection().shows(name, column.name()))
+                        .map(masks::inRow)
                         .toList(),
-                key.stream().map(column -> requireNonNull(columns.get(column))).toList());
+                key.stream()
+                        .map(column -> masks.inKey(requireNonNull(columns.get(column))))
+                        .toList());
+    }
+
+    private PgType.Domain typeOf(Message.Attribute attribute) {
+        return new PgType.Domain(types.resolve(attribute.typeOid()), attribute.typeModifier());
     }
 
     private void warnOnce(String message) {

@@ -22,11 +22,13 @@ public record ConnectorConfig(
         SourceConfig source,
         SnapshotConfig snapshot,
         Selection selection,
+        MaskRules masks,
         TypeModes typeModes,
         RecordConfig records,
         NoticeConfig notices,
         TopicRules topicRules,
         Map<String, String> producer,
+        boolean failoverSlot,
         boolean exactlyOnce,
         int maxRetries) {
 
@@ -52,6 +54,7 @@ public record ConnectorConfig(
                 SourceConfig.of(settings),
                 SnapshotConfig.of(settings),
                 selection,
+                new MaskRules(settings),
                 new TypeModes(
                         settings.choice(Key.DECIMALS, TypeModes.Decimals.class),
                         settings.choice(Key.TIMES, TypeModes.Times.class),
@@ -63,6 +66,7 @@ public record ConnectorConfig(
                 new NoticeConfig(settings, records),
                 new TopicRules(settings),
                 producer(settings),
+                settings.flag(Key.SLOT_FAILOVER),
                 settings.flag(Key.EXACTLY_ONCE),
                 settings.number(Key.MAX_RETRIES, -1, Integer.MAX_VALUE));
     }

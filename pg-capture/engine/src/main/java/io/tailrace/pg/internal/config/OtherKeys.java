@@ -1,5 +1,6 @@
 package io.tailrace.pg.internal.config;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -25,43 +26,52 @@ final class OtherKeys {
 
     /** These tune Debezium's or Connect's machinery, or ask for what happens anyway. */
     private static final Set<String> NO_EFFECT = words("""
-            connection.validation.timeout.ms custom.metric.tags custom.sanitize.pattern
-            database.history database.server.id errors.log.enable errors.log.include.messages errors.retry.delay.max.ms
-            errors.retry.timeout executor.shutdown.timeout.ms include.schema.changes
-            include.unknown.datatypes lsn.flush.timeout.action lsn.flush.timeout.ms
-            max.batch.size max.queue.size max.queue.size.in.bytes offset.flush.interval.ms offset.flush.timeout.ms
-            poll.interval.ms query.fetch.size retriable.restart.connector.wait.ms schema.history.internal
-            schema.refresh.mode snapshot.delay.ms snapshot.isolation.mode
-            snapshot.locking.mode snapshot.max.threads.multiplier
-            snapshot.tables.order.by.row.count statistics.metrics.enabled status.update.interval.ms streaming.delay.ms
-            incremental.snapshot.watermarking.strategy read.only
-            table.ignore.builtin tasks.max topic.cache.size config.providers config.action.reload
+            config.action.reload config.providers connection.validation.timeout.ms custom.metric.tags
+            custom.sanitize.pattern database.exclude.list database.history database.include.list database.server.id
+            errors.log.enable errors.log.include.messages errors.retry.delay.max.ms errors.retry.timeout
+            executor.shutdown.timeout.ms guardrail.collections.limit.action include.schema.changes
+            include.unknown.datatypes incremental.snapshot.allow.schema.changes
+            incremental.snapshot.watermarking.strategy legacy.snapshot.max.threads lsn.flush.timeout.action
+            lsn.flush.timeout.ms max.batch.size max.queue.size max.queue.size.in.bytes offset.flush.interval.ms
+            offset.flush.timeout.ms poll.interval.ms query.fetch.size read.only retriable.restart.connector.wait.ms
+            schema.history.internal schema.refresh.mode snapshot.delay.ms snapshot.isolation.mode snapshot.locking.mode
+            snapshot.max.threads.multiplier snapshot.tables.order.by.row.count statistics.metrics.enabled
+            status.update.interval.ms streaming.delay.ms table.ignore.builtin tasks.max topic.cache.size
             """);
 
-    private static final Pattern NO_EFFECT_FAMILY =
-            Pattern.compile("(database\\.history|schema\\.history\\.internal|config\\.providers)\\..+");
+    private static final Pattern NO_EFFECT_FAMILY = family("""
+            config.providers database.history internal memory.management openlineage.integration
+            schema.history.internal signal.emit.failure
+            """);
 
     /** Features that Tailrace lacks, each with the value that turns it off, if it has one. */
     private static final Map<String, String> ONLY_OFF =
             words("""
-            column.propagate.source.type= converters= database.initial.statements= datatype.propagate.source.type=
-            errors.tolerance=none event.converting.failure.handling.mode=fail event.processing.failure.handling.mode=fail
-            exactly.once.support=requested extended.headers.enabled=false field.name.adjustment.mode=none
-            flush.lsn.source=true header.converter=
-            include.schema.comments=false key.converter.decimal.format=base64
-            key.converter.replace.null.with.default=false lsn.flush.mode=connector
-            notification.enabled.channels= post.processors= predicates=
-            replica.identity.autoset.values= sanitize.field.names=false
-            schema.name.adjustment.mode=none
-            slot.drop.on.stop=false slot.failover=false slot.stream.params=
-            snapshot.query.mode=select_all
-            topic.naming.strategy=io.debezium.schema.SchemaTopicNamingStrategy transforms=
+            column.propagate.source.type= converters= datatype.propagate.source.type= errors.tolerance=none
+            event.converting.failure.handling.mode=fail event.processing.failure.handling.mode=fail
+            exactly.once.support=requested extended.headers.enabled=false flush.lsn.source=true
+            guardrail.collections.max=0 header.converter= include.schema.comments=false
+            key.converter.decimal.format=base64 key.converter.replace.null.with.default=false lsn.flush.mode=connector
+            notification.enabled.channels= openlineage.integration.enabled=false post.processors= predicates=
+            replica.identity.autoset.values= sanitize.field.names=false slot.drop.on.stop=false slot.stream.params=
+            snapshot.locking.mode.custom.name= snapshot.query.mode=select_all snapshot.query.mode.custom.name=
+            sourceinfo.struct.maker=io.debezium.connector.postgresql.PostgresSourceInfoStructMaker
+            transaction.metadata.factory=io.debezium.pipeline.txmetadata.DefaultTransactionMetadataFactory transforms=
             value.converter.decimal.format=base64 value.converter.replace.null.with.default=false
             xmin.fetch.interval.ms=0
             """).stream().map(setting -> setting.split("=", 2)).collect(toMap(pair -> pair[0], pair -> pair[1]));
 
-    private static final Pattern UNSUPPORTED_FAMILY = Pattern.compile("(transforms|predicates|signal|notification"
-            + "|column\\.mask|column\\.truncate|snapshot\\.select\\.statement\\.overrides)\\..+");
+    private static final Pattern UNSUPPORTED_FAMILY = family("notification signal");
+
+    /** Whatever reads one of these families checks its keys. */
+    private static final Pattern OPEN_FAMILY = family("""
+            column.mask column.truncate snapshot.mode.configuration.based snapshot.mode.custom
+            snapshot.select.statement.overrides topic.creation topic.naming.strategy
+            """);
+
+    /** The command line and Kafka Connect act on these themselves, and pass none of them on. */
+    private static final Pattern OF_HOSTS =
+            Pattern.compile("(transforms|predicates|(key|value|header)\\.converter)(\\..+)?");
 
     /** Driver properties that capture sets itself. */
     private static final Set<String> RESERVED = words("""
@@ -69,10 +79,26 @@ final class OtherKeys {
             socketFactoryArg socketTimeout PGHOST PGPORT PGDBNAME
             """);
 
+    /** What the engine does with a key. */
+    enum Fate {
+        ACTED_ON,
+        NO_EFFECT,
+        /** Refused, unless it has the value that {@link #offValue} gives. */
+        UNSUPPORTED,
+        /** As {@link #UNSUPPORTED} when the engine is embedded. */
+        OF_HOSTS,
+        UNKNOWN
+    }
+
     private OtherKeys() {}
 
     private static Set<String> words(String text) {
         return Set.of(text.strip().split("\\s+"));
+    }
+
+    /** Matches the keys that continue any of these words. */
+    private static Pattern family(String prefixes) {
+        return Pattern.compile(words(prefixes).stream().map(Pattern::quote).collect(joining("|", "(", ")\\..+")));
     }
 
     /** Today's name for a key that Debezium has renamed. */
@@ -94,24 +120,48 @@ final class OtherKeys {
         return NO_EFFECT.contains(key) || NO_EFFECT_FAMILY.matcher(key).matches() || ONLY_OFF.containsKey(key);
     }
 
+    static Fate fate(String key) {
+        if (isDeclared(key)) {
+            return Fate.ACTED_ON;
+        }
+        if (OF_HOSTS.matcher(key).matches()) {
+            return Fate.OF_HOSTS;
+        }
+        if (hasNoEffect(key)) {
+            return ONLY_OFF.containsKey(key) ? Fate.UNSUPPORTED : Fate.NO_EFFECT;
+        }
+        if (UNSUPPORTED_FAMILY.matcher(key).matches()) {
+            return Fate.UNSUPPORTED;
+        }
+        return isPassedOn(key) ? Fate.ACTED_ON : Fate.UNKNOWN;
+    }
+
+    /** The value of an unsupported key that asks for nothing, or an empty string. */
+    static String offValue(String key) {
+        return ONLY_OFF.getOrDefault(key, "");
+    }
+
     /** Refuses a key that is unknown, or that asks for what Tailrace does not do. */
     static void check(String key, String value) {
-        String off = ONLY_OFF.get(key);
-        if (UNSUPPORTED_FAMILY.matcher(key).matches()
-                && !hasNoEffect(key)
-                && !isDeclared(key)
-                && !key.startsWith(OVERRIDES)) {
-            throw Failure.fatal("[" + key + "] is not supported, and ignoring it would change the records; remove it");
+        String off = offValue(key);
+        if (ONLY_OFF.containsKey(key) && (value.isEmpty() || value.equalsIgnoreCase(off))) {
+            return;
         }
-        if (off != null && !value.isEmpty() && !value.equalsIgnoreCase(off)) {
-            throw Failure.fatal("[" + key + "] is not supported" + (off.isEmpty() ? "" : " except as [" + off + "]")
-                    + ", and is never ignored; remove it");
-        }
-        if (!isDeclared(key) && !hasNoEffect(key) && !isPassedOn(key)) {
-            throw Failure.fatal("[" + key + "] is not a known setting; "
-                    + Spelling.closest(key, known())
-                            .map(near -> "did you mean [" + near + "]?")
-                            .orElse("remove it"));
+        String refusal = switch (fate(key)) {
+            case ACTED_ON, NO_EFFECT -> null;
+            case UNSUPPORTED ->
+                "is not supported" + (off.isEmpty() ? "" : " except as [" + off + "]")
+                        + ", and is never ignored; remove it";
+            case OF_HOSTS ->
+                "is not supported by the embedded engine, and works only on the command line and on Kafka Connect; remove it";
+            case UNKNOWN ->
+                "is not a known setting; "
+                        + Spelling.closest(key, known())
+                                .map(near -> "did you mean [" + near + "]?")
+                                .orElse("remove it");
+        };
+        if (refusal != null) {
+            throw Failure.fatal("[" + MaskRules.withoutSalt(key) + "] " + refusal);
         }
     }
 
@@ -122,9 +172,7 @@ final class OtherKeys {
             return ProducerConfig.configNames().contains(name)
                     || Spelling.closest(name, ProducerConfig.configNames()).isEmpty();
         }
-        return key.startsWith(TOPIC_CREATION)
-                || key.startsWith(OVERRIDES)
-                || driverKeys().anyMatch(key::equals);
+        return OPEN_FAMILY.matcher(key).matches() || driverKeys().anyMatch(key::equals);
     }
 
     private static Stream<String> driverKeys() {

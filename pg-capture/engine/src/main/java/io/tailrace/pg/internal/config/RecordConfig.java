@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 public record RecordConfig(
         FormatName format,
         String topicPrefix,
-        String topicDelimiter,
+        TopicNames topics,
         @Nullable String singleTopic,
         boolean tombstones,
         boolean keySchemas,
         boolean valueSchemas,
         String databaseLabel,
         String placeholder,
+        NameAdjustment schemaNames,
+        NameAdjustment fieldNames,
         boolean stubs) {
 
     private static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
-    private static final String TOPIC = "[a-zA-Z0-9._-]{1,249}";
-    private static final String TOPIC_RULE = "at most 249 letters, digits, dots, underscores and hyphens";
 
     /** {@code format}. */
     public enum FormatName {
@@ -42,22 +42,35 @@ public record RecordConfig(
 
     static RecordConfig of(Settings settings) {
         FormatName format = settings.choice(Key.FORMAT, FormatName.class);
-        for (Key mode : List.of(Key.DECIMALS, Key.TIMES, Key.BINARIES, Key.INTERVALS, Key.PLACEHOLDER)) {
+        for (Key mode : List.of(
+                Key.DECIMALS,
+                Key.TIMES,
+                Key.BINARIES,
+                Key.INTERVALS,
+                Key.PLACEHOLDER,
+                Key.SCHEMA_NAMES,
+                Key.FIELD_NAMES)) {
             if (format != FormatName.DEBEZIUM && !settings.text(mode).equalsIgnoreCase(mode.defaultValue())) {
                 throw settings.invalid(mode, "left out, since it applies only to the debezium format");
             }
         }
+        if (format != FormatName.DEBEZIUM && settings.has(Key.TOPIC_REGEX) && settings.flag(Key.TOPIC_KEY_UNIQUE)) {
+            throw settings.invalid(
+                    Key.TOPIC_KEY_UNIQUE, "false, since only the debezium format's keys can gain a field");
+        }
         return new RecordConfig(
                 format,
-                settings.text(Key.TOPIC_PREFIX, TOPIC, TOPIC_RULE),
-                settings.text(Key.TOPIC_DELIMITER, TOPIC, TOPIC_RULE),
-                settings.has(Key.TOPIC_NAME) ? settings.text(Key.TOPIC_NAME, TOPIC, TOPIC_RULE) : null,
+                settings.topic(Key.TOPIC_PREFIX),
+                new TopicNames(settings),
+                settings.has(Key.TOPIC_NAME) ? settings.topic(Key.TOPIC_NAME) : null,
                 // Only the consumers of Debezium's format expect tombstones.
                 settings.has(Key.TOMBSTONES) ? settings.flag(Key.TOMBSTONES) : format == FormatName.DEBEZIUM,
                 schemas(settings, format, Key.KEY_CONVERTER, Key.KEY_SCHEMAS),
                 schemas(settings, format, Key.VALUE_CONVERTER, Key.VALUE_SCHEMAS),
                 settings.text(settings.has(Key.DATABASE_LABEL) ? Key.DATABASE_LABEL : Key.DBNAME),
                 settings.text(Key.PLACEHOLDER, "(?s)(?!hex:).+", "text; the hex: form is not supported"),
+                settings.choice(Key.SCHEMA_NAMES, NameAdjustment.class),
+                settings.choice(Key.FIELD_NAMES, NameAdjustment.class),
                 settings.choice(Key.OVERSIZE, Oversize.class) == Oversize.STUB);
     }
 
@@ -66,9 +79,9 @@ public record RecordConfig(
         return singleTopic != null ? singleTopic : ownTopicOf(schema, table);
     }
 
-    /** The topic that a table has to itself. A character that Kafka does not allow there becomes an underscore. */
+    /** The topic that a table has to itself. */
     public String ownTopicOf(String schema, String table) {
-        return String.join(topicDelimiter, topicPrefix, schema, table).replaceAll("[^a-zA-Z0-9._-]", "_");
+        return topics.of(schema, table);
     }
 
     private static boolean schemas(Settings settings, FormatName format, Key converter, Key enable) {

@@ -17,10 +17,14 @@ final class Settings {
     Settings(Map<String, String> written, UnaryOperator<@Nullable String> environment) {
         written.forEach((writtenKey, value) -> {
             String key = OtherKeys.currentName(writtenKey.strip());
-            String filled = Placeholders.fill(key, value, environment);
+            String shown = MaskRules.withoutSalt(key);
+            if (MaskRules.FAMILY.matcher(key).matches()) {
+                key = Placeholders.fill(shown, key, environment);
+            }
+            String filled = Placeholders.fill(shown, value, environment);
             String earlier = values.put(key, key.endsWith("password") ? filled : filled.strip());
             if (earlier != null && !earlier.equals(values.get(key))) {
-                throw Failure.fatal("[" + key + "] is set twice, under two spellings; keep one");
+                throw Failure.fatal("[" + shown + "] is set twice, under two spellings; keep one");
             }
         });
         values.forEach(OtherKeys::check);

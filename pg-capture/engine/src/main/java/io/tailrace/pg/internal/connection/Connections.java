@@ -3,6 +3,7 @@ package io.tailrace.pg.internal.connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.pg.internal.config.DatabaseConfig;
+import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.failure.Failure;
 import java.io.IOException;
 import java.net.Socket;
@@ -11,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import org.apache.logging.log4j.LogManager;
@@ -50,12 +52,12 @@ public final class Connections {
 
     /** An ordinary connection. */
     public Sql open() {
-        return pinned(connect(new Properties()));
+        return setUp(openUnpinned(), "set up a session", List.of(PIN_SETTINGS));
     }
 
     /** A connection for a user's own SQL, with the search path and other settings that its role has. */
     public Sql openUnpinned() {
-        return connect(new Properties());
+        return setUp(connect(new Properties()), "run " + Key.INITIAL_STATEMENTS, database.initialStatements());
     }
 
     /** A connection to a walsender. */
@@ -63,12 +65,15 @@ public final class Connections {
         Properties properties = new Properties();
         PGProperty.REPLICATION.set(properties, "database");
         PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
-        return new Walsender(pinned(connect(properties)), this);
+        return new Walsender(setUp(connect(properties), "set up a session", List.of(PIN_SETTINGS)), this);
     }
 
     private Sql connect(Properties properties) {
         PGProperty.APPLICATION_NAME.set(properties, "Tailrace");
         PGProperty.TCP_KEEP_ALIVE.set(properties, true);
+        if (database.addresses().size() > 1) {
+            PGProperty.TARGET_SERVER_TYPE.set(properties, "primary");
+        }
         properties.putAll(database.driver());
         PGProperty.USER.set(properties, database.user());
         PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, "10");
@@ -92,9 +97,9 @@ public final class Connections {
         }
     }
 
-    private static Sql pinned(Sql sql) {
+    private static Sql setUp(Sql sql, String task, List<String> statements) {
         try {
-            sql.execute("set up a session", PIN_SETTINGS);
+            statements.forEach(statement -> sql.execute(task, statement));
             return sql;
         } catch (Failure e) {
             sql.close();

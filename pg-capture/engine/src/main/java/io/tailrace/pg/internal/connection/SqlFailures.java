@@ -27,7 +27,11 @@ final class SqlFailures {
                 && !causedBy(error, GeneralSecurityException.class)
                 && !causedBy(error, FileNotFoundException.class);
         // Where neither the network nor the server failed, the driver has refused the server or the settings.
+        // But that it finds no primary among several hosts is usual during a failover.
         boolean passing = network
+                || (state.equals("08001")
+                        && error.getCause() == null
+                        && database.addresses().size() > 1)
                 || (serverMessage(error) != null && PASSING.matcher(state).matches());
         String remedy = switch (state) {
             case "28P01" -> "check [database.user] and [database.password]";

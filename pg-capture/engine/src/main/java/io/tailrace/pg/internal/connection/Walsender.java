@@ -57,12 +57,23 @@ public final class Walsender implements AutoCloseable {
         sql.waitAtMost(Duration.ZERO);
         return sql.command(
                         "create slot [" + slot + "]",
-                        "CREATE_REPLICATION_SLOT " + Sql.identifier(slot) + " LOGICAL pgoutput EXPORT_SNAPSHOT",
+                        "CREATE_REPLICATION_SLOT " + Sql.identifier(slot) + " LOGICAL pgoutput "
+                                + (config.failoverSlot() ? "(SNAPSHOT 'export', FAILOVER)" : "EXPORT_SNAPSHOT"),
                         Map.of(
                                 "53400", "drop a slot that is no longer used, or raise [max_replication_slots]",
                                 "42710", "give each connector on this server its own [slot.name]"),
                         row -> new NewSlot(Lsn.parse(row.getString(2)), row.getString(3)))
                 .get(0);
+    }
+
+    /** Has standbys keep a copy of a slot from now on. */
+    public void enableFailover(String slot) {
+        sql.execute("make slot [" + slot + "] a failover slot", alterToFailover(slot));
+    }
+
+    /** The command of {@link #enableFailover}. */
+    public static String alterToFailover(String slot) {
+        return "ALTER_REPLICATION_SLOT " + Sql.identifier(slot) + " (FAILOVER)";
     }
 
     public void dropSlot(String slot) {

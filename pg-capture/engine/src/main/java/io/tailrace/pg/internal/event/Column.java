@@ -1,7 +1,9 @@
 package io.tailrace.pg.internal.event;
 
 import com.fasterxml.jackson.core.SerializableString;
+import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.types.ColumnType;
+import io.tailrace.pg.internal.types.ValueWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +13,33 @@ import org.jspecify.annotations.Nullable;
  * @param jsonName its name, encoded once
  * @param notNull whether the catalog says NOT NULL today, which an older change need not respect
  * @param defaultText the text of its default, if it is NOT NULL and that is a constant
+ * @param text writes PostgreSQL's text for a value, or what a mask leaves of it
+ * @param blanked whether a mask gives the same for every value, and so also for NULL
  */
 public record Column(
         int index,
         SerializableString jsonName,
         ColumnType type,
         boolean notNull,
-        @Nullable String defaultText) {
+        @Nullable String defaultText,
+        ValueWriter text,
+        boolean blanked) {
+
+    /** A column with no mask. */
+    public Column(
+            int index, SerializableString jsonName, ColumnType type, boolean notNull, @Nullable String defaultText) {
+        this(index, jsonName, type, notNull, defaultText, ValueWriter.TEXT, false);
+    }
+
+    public Column masked(ColumnType maskedType, ValueWriter maskedText, boolean blanks) {
+        return new Column(index, jsonName, maskedType, notNull, defaultText, maskedText, blanks);
+    }
+
+    /** What its cell in a row is to be written as. */
+    public Tuple.Cell cell(Tuple row) {
+        Tuple.Cell cell = row.cell(index);
+        return blanked && cell == Tuple.Cell.NULL ? Tuple.Cell.TEXT : cell;
+    }
 
     public String name() {
         return jsonName.getValue();

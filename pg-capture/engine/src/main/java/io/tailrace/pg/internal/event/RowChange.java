@@ -129,7 +129,7 @@ public record RowChange(
             int index = column.index();
             if (row.isKnown(index)) {
                 out.json().writeFieldName(column.jsonName());
-                if (row.cell(index) == Tuple.Cell.NULL) {
+                if (column.cell(row) == Tuple.Cell.NULL) {
                     out.json().writeNull();
                 } else {
                     column.type().plain().write(row.bytes(), row.from(index), row.to(index), out);

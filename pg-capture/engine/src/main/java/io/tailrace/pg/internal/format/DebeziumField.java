@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.SerializableString;
+import com.fasterxml.jackson.core.io.SerializedString;
+import io.tailrace.pg.internal.config.RecordConfig;
 import io.tailrace.pg.internal.event.Column;
 import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.types.ConnectType;
@@ -26,16 +29,25 @@ import org.jspecify.annotations.Nullable;
  * @param unchanged what stands for an unchanged TOAST value
  */
 record DebeziumField(
-        Column column, Encoding encoding, @Nullable Constant declaredDefault, Constant unchanged) {
+        Column column,
+        SerializableString name,
+        Encoding encoding,
+        @Nullable Constant declaredDefault,
+        Constant unchanged) {
 
-    static DebeziumField of(Column column, String placeholder) {
+    static DebeziumField of(Column column, RecordConfig records) {
+        String placeholder = records.placeholder();
         Encoding encoding = column.type().debezium();
         String quoted = JsonBuffer.quote(placeholder);
         String text = encoding.quirk() == Encoding.Quirk.PLACEHOLDER_AS_PAIR
                 ? "{" + quoted + ":" + quoted + "}"
                 : placeholder;
         return new DebeziumField(
-                column, encoding, defaultOf(column), out -> writePlaceholder(encoding.schema(), text, out.json()));
+                column,
+                new SerializedString(records.fieldNames().ofField(column.name())),
+                encoding,
+                defaultOf(column),
+                out -> writePlaceholder(encoding.schema(), text, out.json()));
     }
 
     /** A literal of another type, which PostgreSQL casts at each insert, is not this type's text. */
@@ -56,19 +68,19 @@ record DebeziumField(
     /** The field in a schema. A relaxed one allows null, whatever the catalog says. */
     FieldSchema.Field schema(boolean relaxed) {
         if (relaxed) {
-            return encoding.schema().relaxed().as(column.name());
+            return encoding.schema().relaxed().as(name.getValue());
         }
         if (!column.notNull() || encoding.quirk() == Encoding.Quirk.ALWAYS_OPTIONAL) {
-            return encoding.schema().as(column.name());
+            return encoding.schema().as(name.getValue());
         }
-        return new FieldSchema.Field(column.name(), encoding.schema().required(), declaredDefault);
+        return new FieldSchema.Field(name.getValue(), encoding.schema().required(), declaredDefault);
     }
 
     /** In a key, a column that was not sent is null, since a stand-in could be another row's key. */
     void write(Tuple row, boolean inKey, ValueOutput out) throws IOException {
         int index = column.index();
         Tuple.Cell cell = row.cell(index);
-        if (cell == Tuple.Cell.TEXT) {
+        if (cell == Tuple.Cell.TEXT || column.blanked()) {
             encoding.writer().write(row.bytes(), row.from(index), row.to(index), out);
         } else if (cell == Tuple.Cell.UNCHANGED && !inKey) {
             unchanged.write(out);

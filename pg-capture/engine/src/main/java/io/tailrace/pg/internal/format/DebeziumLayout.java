@@ -2,15 +2,19 @@ package io.tailrace.pg.internal.format;
 
 import io.tailrace.core.Operation;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.event.Column;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.types.FieldSchema;
 import io.tailrace.pg.internal.types.ValueOutput;
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.logging.log4j.LogManager;
@@ -27,6 +31,7 @@ public final class DebeziumLayout {
     private final ConnectorConfig config;
     private final Table table;
     private final String topic;
+    private final Map.@Nullable Entry<String, String> tableInKey;
     private final List<DebeziumField> key;
     private final List<DebeziumField> row;
     private final Set<Column> warned = new HashSet<>();
@@ -35,8 +40,10 @@ public final class DebeziumLayout {
         this.config = config;
         this.table = table;
         this.topic = config.records().ownTopicOf(table.schema(), table.name());
-        this.key = fields(table.key(), config);
-        this.row = fields(table.columns(), config);
+        this.tableInKey =
+                config.records().topics().keyField(table.schema(), table.name()).orElse(null);
+        this.key = fields(table.key());
+        this.row = fields(table.columns());
     }
 
     /** Remembers what {@code make} gives for each table, until the table is altered. */
@@ -65,18 +72,30 @@ public final class DebeziumLayout {
         return DebeziumSchemas.STUB;
     }
 
-    private static List<DebeziumField> fields(List<Column> columns, ConnectorConfig config) {
-        return columns.stream()
-                .map(column -> DebeziumField.of(column, config.records().placeholder()))
-                .toList();
+    private List<DebeziumField> fields(List<Column> columns) {
+        Map<String, DebeziumField> fields = new LinkedHashMap<>();
+        for (Column column : columns) {
+            DebeziumField field = DebeziumField.of(column, config.records());
+            DebeziumField other = fields.put(field.name().getValue(), field);
+            if (other != null) {
+                throw Failure.fatal(Key.FIELD_NAMES + " gives columns ["
+                        + other.column().name() + "] and [" + column.name() + "] of table [" + table.qualifiedName()
+                        + "] the same name; set it to avro_unicode, or leave one out");
+            }
+        }
+        return List.copyOf(fields.values());
     }
 
     public FieldSchema keySchema(boolean relaxed) {
-        return DebeziumSchemas.key(topic, key, relaxed);
+        return DebeziumSchemas.key(
+                config.records().schemaNames().ofSchema(topic),
+                key,
+                tableInKey == null ? null : tableInKey.getKey(),
+                relaxed);
     }
 
     public FieldSchema envelopeSchema(boolean relaxed) {
-        return DebeziumSchemas.envelope(topic, row, relaxed);
+        return DebeziumSchemas.envelope(config.records().schemaNames().ofSchema(topic), row, relaxed);
     }
 
     public void writeKey(RowChange change, ValueOutput out) throws IOException {
@@ -95,7 +114,7 @@ public final class DebeziumLayout {
         }
         out.json().writeStartObject();
         for (DebeziumField field : fields) {
-            out.json().writeFieldName(field.column().jsonName());
+            out.json().writeFieldName(field.name());
             field.write(tuple, isKey, out);
             if (out.takeLostValue() && warned.add(field.column())) {
                 log.warn(
@@ -105,6 +124,9 @@ public final class DebeziumLayout {
                         table.qualifiedName(),
                         field.column().name());
             }
+        }
+        if (isKey && tableInKey != null) {
+            out.json().writeStringField(tableInKey.getKey(), tableInKey.getValue());
         }
         out.json().writeEndObject();
     }

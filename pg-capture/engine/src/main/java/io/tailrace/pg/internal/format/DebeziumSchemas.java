@@ -5,7 +5,9 @@ import io.tailrace.pg.internal.types.ConnectType;
 import io.tailrace.pg.internal.types.FieldSchema;
 import io.tailrace.pg.internal.types.FieldSchema.Field;
 import io.tailrace.pg.internal.types.ValueWriter;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The schemas of Debezium's keys and envelopes. */
 final class DebeziumSchemas {
@@ -48,8 +50,13 @@ final class DebeziumSchemas {
 
     private DebeziumSchemas() {}
 
-    static FieldSchema key(String topic, List<DebeziumField> fields, boolean relaxed) {
-        return struct(topic + ".Key", fields, relaxed).required();
+    /** {@code tableField} names a last field that holds the table's name, if there is one. */
+    static FieldSchema key(String topic, List<DebeziumField> fields, @Nullable String tableField, boolean relaxed) {
+        List<Field> members = new ArrayList<>(struct(topic, fields, relaxed).fields());
+        if (tableField != null) {
+            members.add(STRING.required().as(tableField));
+        }
+        return FieldSchema.struct(members).named(topic + ".Key", 0, null).required();
     }
 
     static FieldSchema envelope(String topic, List<DebeziumField> fields, boolean relaxed) {

@@ -11,7 +11,6 @@ import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.types.ValueOutput;
-import io.tailrace.pg.internal.types.ValueWriter;
 import java.io.IOException;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -81,8 +80,8 @@ final class RootlEncoder implements Encoder {
         for (Column column : table.columns()) {
             int index = column.index();
             json.writeFieldName(column.jsonName());
-            switch (row.cell(index)) {
-                case TEXT -> ValueWriter.TEXT.write(row.bytes(), row.from(index), row.to(index), out);
+            switch (column.cell(row)) {
+                case TEXT -> column.text().write(row.bytes(), row.from(index), row.to(index), out);
                 case UNCHANGED -> json.writeString("__TOASTED_VALUE__");
                 case NULL, ABSENT -> json.writeNull();
             }

@@ -63,7 +63,9 @@ final class SchemaJson {
     }
 
     private static void writeLabel(FieldSchema.Label label, JsonGenerator json) throws IOException {
-        json.writeStringField("name", label.name());
+        if (!label.name().isEmpty()) {
+            json.writeStringField("name", label.name());
+        }
         if (label.version() != 0) {
             json.writeNumberField("version", label.version());
         }

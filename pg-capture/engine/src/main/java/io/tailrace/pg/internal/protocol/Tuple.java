@@ -27,6 +27,13 @@ public final class Tuple {
         this.bounds = new int[2 * size];
     }
 
+    /** A row in which every cell is {@link Cell#UNCHANGED}. */
+    public static Tuple unchanged(int size) {
+        Tuple tuple = new Tuple(new byte[0], size);
+        Arrays.fill(tuple.cells, Cell.UNCHANGED);
+        return tuple;
+    }
+
     void set(int column, Cell cell) {
         cells[column] = cell;
     }

@@ -1,5 +1,6 @@
 package io.tailrace.pg.internal.run;
 
+import io.tailrace.pg.internal.catalog.Failover;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.TableCatalog;
@@ -58,6 +59,7 @@ final class Session {
             Offset offset;
             Snapshot snapshot = null;
             try (Walsender walsender = connections.openWalsender()) {
+                new Failover(sql, config).prepare(walsender);
                 Startup.Start start = new Startup(config, store, sql, walsender).prepare(host.isFirstStart());
                 offset = start.offset();
                 if (offset.snapshotPending()) {

@@ -34,7 +34,15 @@ class ConnectorConfigTest {
             colour=blue | [colour] is not a known setting; remove it
             transforms=unwrap | [transforms] is not supported
             transforms.unwrap.type=x | is not supported
-            column.mask.with.3.chars=a.b.c | is not supported
+            column.mask.with.many.chars=a.b.c | write [column.mask.with.N.chars]
+            column.mask.with.10001.chars=a.b.c | with N up to 10000
+            column.truncate.to.0.chars=a.b.c | with N from 1
+            topic.naming.strategy=com.example.Absent | implements [io.tailrace.pg.spi.TopicNamingStrategy]
+            topic.naming.strategy=java.lang.String | implements [io.tailrace.pg.spi.TopicNamingStrategy]
+            topic.regex=.* | set both or neither
+            field.name.adjustment.mode=protobuf | one of [none, avro, avro_unicode]
+            database.hostname=db1,,db2 | a list such as
+            database.hostname=db1:65536,db2 | a list such as
             heartbeat.action.query=SELECT 1 | set [heartbeat.interval.ms] too
             errors.tolerance=all | except as [none]
             database.socketFactory=x | not a known setting
@@ -89,7 +97,7 @@ class ConnectorConfigTest {
 
         assertThat(config.source().snapshotMode()).isEqualTo(SourceConfig.SnapshotMode.WHEN_NEEDED);
         assertThat(config.source().passive()).isTrue();
-        assertThat(config.database().port()).isEqualTo(6543);
+        assertThat(config.database().address()).isEqualTo("127.0.0.1:6543");
         assertThat(config.database().driver()).isEqualTo(Map.of("sslmode", "require"));
         assertThat(Stream.of("aa", "B", "aaa", "bb")
                         .filter(table -> config.selection().captures("public", table)))

@@ -1,0 +1,66 @@
+package io.tailrace.pg.internal.catalog;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.connection.Walsender;
+import io.tailrace.pg.internal.failure.Failure;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+
+/** {@code slot.failover}: a slot that standbys keep a copy of, so that capture goes on from one that is promoted. */
+public final class Failover {
+    private static final Logger log = LogManager.getLogger(Failover.class);
+
+    private final Sql sql;
+    private final ConnectorConfig config;
+
+    public Failover(Sql sql, ConnectorConfig config) {
+        this.sql = sql;
+        this.config = config;
+    }
+
+    /** Checks the server, and converts a slot that exists. A new one is created as a failover slot. */
+    public void prepare(Walsender walsender) {
+        if (!config.failoverSlot() || !config.source().snapshotMode().streams()) {
+            return;
+        }
+        if (!sql.since(17)) {
+            throw Failure.fatal(Key.SLOT_FAILOVER + " needs PostgreSQL 17, and [" + config.database()
+                    + "] is older, so a promotion would lose the slot; upgrade it, or remove the setting");
+        }
+        if (holds("pg_is_in_recovery()")) {
+            throw Failure.passing(
+                    "[" + config.database() + "] is a standby, whose copy of a failover slot cannot be read;"
+                            + " promote it, or name the primary in " + Key.HOSTNAME);
+        }
+        if (holds("current_setting('synchronized_standby_slots') = ''")) {
+            log.warn(
+                    "[{}] [synchronized_standby_slots] is empty on [{}], so changes may be sent that no standby has, and"
+                            + " capture would stop after a promotion; list the standbys' slots there",
+                    config.name(),
+                    config.database());
+        }
+        String name = config.source().slot();
+        Slot slot = Slot.find(sql, name).orElse(null);
+        if (slot == null
+                || slot.lost()
+                || holds("failover FROM pg_replication_slots WHERE slot_name = " + Sql.literal(name))) {
+            return;
+        }
+        new Preconditions(sql, config).checkSlot(slot);
+        if (config.source().passive()) {
+            throw Failure.fatal(
+                    "slot [" + name + "] is not a failover slot, and a passive connector changes nothing; have"
+                            + " this run there, in psql connected with replication=database: "
+                            + Walsender.alterToFailover(name) + ";");
+        }
+        walsender.enableFailover(name);
+        log.info("[{}] slot [{}] is now a failover slot", config.name(), name);
+    }
+
+    private boolean holds(String condition) {
+        return sql.query("check " + Key.SLOT_FAILOVER, "SELECT " + condition, row -> row.getBoolean(1))
+                .contains(true);
+    }
+}

@@ -1,0 +1,76 @@
+package io.tailrace.pg.internal.config;
+
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.types.Mask;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** {@code column.mask.*} and {@code column.truncate.*}. A salt is a part of its key, so no message shows a key as written. */
+public final class MaskRules {
+    static final Pattern FAMILY = Pattern.compile("column\\.(mask|truncate)\\..+");
+
+    private static final int MAX_ASTERISKS = 10_000;
+    private static final Pattern ASTERISKS = Pattern.compile("mask\\.with\\.(\\d{1,9})\\.chars");
+    private static final Pattern HASH = Pattern.compile("mask\\.hash\\.(v2\\.)?([^.]+)\\.with\\.salt\\.(.+)");
+    private static final Pattern TRUNCATION = Pattern.compile("truncate\\.to\\.(\\d{1,9})\\.chars");
+
+    /** From the one that shows least to the one that shows most. */
+    private static final List<Class<? extends Mask>> KINDS =
+            List.of(Mask.Asterisks.class, Mask.Hash.class, Mask.Truncation.class);
+
+    private final List<Rule> rules = new ArrayList<>();
+
+    /** {@code key} is fit to show. */
+    public record Rule(String key, Mask mask, Predicate<String> columns) {}
+
+    MaskRules(Settings settings) {
+        settings.under("column.").forEach((name, columns) -> {
+            String key = withoutSalt("column." + name);
+            rules.add(new Rule(key, parse(key, name), NamePatterns.parse(key, columns)::matches));
+        });
+        rules.sort(Comparator.<Rule>comparingInt(rule -> KINDS.indexOf(rule.mask.getClass()))
+                .thenComparingInt(rule -> rule.mask instanceof Mask.Truncation truncation ? truncation.length() : 0));
+    }
+
+    /** A key with whatever may be a salt left out, also where the key is misspelt. */
+    static String withoutSalt(String key) {
+        return key.replaceFirst("(?is)(\\.salt\\W|\\.hash\\.(?!.*\\.salt\\W)).+", "$1<salt>");
+    }
+
+    private static Mask parse(String key, String name) {
+        Matcher asterisks = ASTERISKS.matcher(name);
+        if (asterisks.matches() && Integer.parseInt(asterisks.group(1)) <= MAX_ASTERISKS) {
+            return new Mask.Asterisks(Integer.parseInt(asterisks.group(1)));
+        }
+        Matcher truncation = TRUNCATION.matcher(name);
+        if (truncation.matches() && Integer.parseInt(truncation.group(1)) > 0) {
+            return new Mask.Truncation(Integer.parseInt(truncation.group(1)));
+        }
+        Matcher hash = HASH.matcher(name);
+        if (!hash.matches()) {
+            throw Failure.fatal(
+                    "[" + key + "] is not a known setting; write [column.mask.with.N.chars] with N up to "
+                            + MAX_ASTERISKS
+                            + ", [column.mask.hash.v2.ALGORITHM.with.salt.SALT], or [column.truncate.to.N.chars] with N from 1");
+        }
+        try {
+            MessageDigest.getInstance(hash.group(2));
+        } catch (NoSuchAlgorithmException e) {
+            throw Failure.fatal(
+                    "[" + key + "] names an algorithm that Java does not have; use one such as [SHA-256]", e);
+        }
+        return new Mask.Hash(hash.group(2), hash.group(3), hash.group(1) == null);
+    }
+
+    /** The rule for {@code schema.table.column}. Of several, it is the one that shows least. */
+    public Optional<Rule> of(String column) {
+        return rules.stream().filter(rule -> rule.columns.test(column)).findFirst();
+    }
+}
