@@ -111,12 +111,13 @@ final class Outbox {
         if (!blamed) {
             trouble.clear();
         }
-        inGroup |= opensGroup;
-        long limitBytes = turn.lane.settings().streamLimitBytes();
         group.add(records, position);
-        if (!inGroup || group.heldBytes() > limitBytes) {
+        // The event that opens a group always goes with the next, since it may have no position of its own to resume
+        // at.
+        if (inGroup ? group.heldBytes() > turn.lane.settings().streamLimitBytes() : !opensGroup) {
             release(turn.lane);
         }
+        inGroup |= opensGroup;
         return true;
     }
 

@@ -124,6 +124,11 @@ final class Ledger {
         await().atMost(Duration.ofMinutes(2)).until(() -> acknowledged.size() >= target);
     }
 
+    /** Waits until the topic has this many records besides repeats. */
+    void awaitRecords(int count) {
+        index.awaitRecords(count);
+    }
+
     /** Asserts that the topic has exactly the acknowledged changes, and each key's in order. */
     void assertDelivered() {
         Set<Change> delivered = awaitInOrder(acknowledged);
@@ -131,6 +136,12 @@ final class Ledger {
         assertThat(difference(delivered, acknowledged))
                 .as("changes that nobody made")
                 .isEmpty();
+    }
+
+    /** As {@link #assertDelivered}, for a consumer that drops nothing. */
+    void assertDeliveredOnce() {
+        assertDelivered();
+        assertThat(index.readAll().size()).as("records, repeats included").isEqualTo(acknowledged.size());
     }
 
     /**

@@ -95,6 +95,9 @@ class MajorsIT {
             ledger.writeRandomly(random, 500, 50);
             ledger.assertDelivered();
         }
+        CdcSettings.setCluster(node.rest(), "exactly.once", true);
+        ledger.writeRandomly(random, 500, 50);
+        ledger.assertDeliveredOnce();
         node.rest().post(index.path("/_cdc/snapshot"), "");
         index.awaitRecords(ledger.acknowledged().size() + 1);
         assertThat(ledger.assertReplayEqualsIndex()).isNotEmpty();

@@ -67,7 +67,7 @@ record TestIndex(Rest rest, Kafka kafka, String name) {
 
     List<Received> readAll() {
         try (TopicReader reader = kafka.reader(name)) {
-            return reader.readAll();
+            return reader.readSettled();
         }
     }
 

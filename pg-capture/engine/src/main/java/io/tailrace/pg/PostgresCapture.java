@@ -138,6 +138,11 @@ public final class PostgresCapture implements AutoCloseable {
             requireNonNull(handler);
             try {
                 ConnectorConfig config = ConnectorConfig.of(settings);
+                config.notices().checkForHandler();
+                if (config.exactlyOnce()) {
+                    throw Failure.fatal(Key.EXACTLY_ONCE
+                            + " needs Kafka; remove it, and have the handler drop repeats by their position");
+                }
                 Connector connector = new Connector(
                         config,
                         OffsetFile.of(stateDirectory, config.name()),

@@ -122,7 +122,9 @@ final class Backfill {
         nextSeqNo = chunk.endSeqNo();
         closeChunk();
         // Snapshot records have no position, so a mark between two changes tells when they have arrived.
-        Position mark = DocumentChange.markBefore(streamSeqNo, ++chunks);
+        // Under exactly-once, the sink may have resumed at such a mark of an earlier shipper's.
+        chunks = Math.max(chunks, sink.acknowledged().ordinal()) + 1;
+        Position mark = DocumentChange.markBefore(streamSeqNo, chunks);
         sink.mark(mark);
         synchronized (this) {
             unacknowledged.add(new Sent(mark, nextSeqNo));

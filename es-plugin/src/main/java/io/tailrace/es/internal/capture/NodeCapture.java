@@ -1,6 +1,5 @@
 package io.tailrace.es.internal.capture;
 
-import io.tailrace.core.kafka.ProducerPool;
 import io.tailrace.es.internal.compat.Nodes;
 import io.tailrace.es.internal.history.Budget;
 import io.tailrace.es.internal.settings.KafkaSecurity;
@@ -34,7 +33,7 @@ public final class NodeCapture {
     /** A sync is a write to disk on every copy, so a node makes at most fifty a second. */
     private static final long SYNC_MILLIS_PER_SHARD = 20;
 
-    private final ProducerPool pool;
+    private final Producers producers;
     private final Budget bufferBudget;
     private final Budget deletesBudget = new Budget(Runtime.getRuntime().maxMemory() / 50);
     private final Executor shipperThreads;
@@ -62,7 +61,7 @@ public final class NodeCapture {
         this.configFolder = configFolder;
         security = new KafkaSecurity(settings, configFolder);
         options = NodeOptions.of(settings, security);
-        pool = new ProducerPool(options.pool());
+        producers = new Producers(options);
         bufferBudget = new Budget(options.captureBufferBytes());
         shipperThreads = threadPool.executor(SHIPPERS);
         leaseThread = threadPool.executor(LEASES);
@@ -85,14 +84,14 @@ public final class NodeCapture {
         settings = changed;
         options = NodeOptions.of(changed, security);
         bufferBudget.resize(options.captureBufferBytes());
-        pool.reconfigure(options.pool());
+        producers.reconfigure(options);
     }
 
     /** Takes the keystore's secrets anew, and has the producers read their certificate files again. */
     public synchronized void reloadSecrets(Settings withKeystore) {
         security = new KafkaSecurity(withKeystore, configFolder);
         reconfigure(settings);
-        pool.reconnect();
+        producers.reconnect();
     }
 
     public NodeOptions options() {
@@ -122,7 +121,7 @@ public final class NodeCapture {
 
     public void close() {
         timer.cancel(false);
-        pool.close();
+        producers.close();
     }
 
     void add(ShardCapture shard) {
@@ -137,8 +136,8 @@ public final class NodeCapture {
         return shards.size() * SYNC_MILLIS_PER_SHARD;
     }
 
-    ProducerPool pool() {
-        return pool;
+    Producers producers() {
+        return producers;
     }
 
     Budget bufferBudget() {

@@ -131,7 +131,7 @@ final class ShardCapture {
                 finish(progress);
                 return;
             }
-            if (restart.isPresent() || overLimit || running.holdsStaleReader()) {
+            if (restart.isPresent() || overLimit || running.needsReplacing()) {
                 running = ship(progress);
             }
             lease.save(course.checkpointOf(progress), node.syncIntervalMillis());

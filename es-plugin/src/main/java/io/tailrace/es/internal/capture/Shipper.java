@@ -39,6 +39,7 @@ final class Shipper {
     private final DocumentFormat format;
     private final Sink<DocumentChange> sink;
     private final Backfill backfill;
+    private final boolean exactlyOnce;
     private final GlobalCheckpointListener onGlobalCheckpoint = new WakeUp();
 
     // Written only during a turn.
@@ -64,7 +65,9 @@ final class Shipper {
         this.format = new DocumentFormat(() -> feed.layout().records().stubs(), feed::keyDiffersFromId);
         // A restore rewinds sequence numbers, but under a new history UUID.
         String stream = shard.shardId().getIndexName() + ":" + shard.shardId().id() + ":" + shard.getHistoryUUID();
-        this.sink = node.pool().open(stream, DocumentChange.positionBefore(nextSeqNo), format, turns::request);
+        this.exactlyOnce = node.options().exactlyOnce();
+        this.sink = node.producers()
+                .open(exactlyOnce, stream, DocumentChange.positionBefore(nextSeqNo), format, turns::request);
         this.backfill = new Backfill(shard, sink, start);
     }
 
@@ -91,7 +94,7 @@ final class Shipper {
 
     private void advance() throws IOException {
         sink.takeRewind().ifPresent(position -> {
-            history.rewound();
+            history.jumpedFrom(nextSeqNo);
             backfill.rewind();
             nextSeqNo = DocumentChange.seqNoAfter(position);
             gap = Gap.NONE;
@@ -100,8 +103,14 @@ final class Shipper {
         long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
         Layout layout = feed.layout();
         if (gap != Gap.NONE
+                || isInWrongMode()
                 || feed.options().paused()
                 || node.options().objectionTo(layout.topic()).isPresent()) {
+            return;
+        }
+        if (exactlyOnce && nextSeqNo - 1 > globalCheckpoint) {
+            // Another copy has published more than this one knows to be safe. If this one is deposed, it never will.
+            wakeAt(nextSeqNo - 1);
             return;
         }
         if (!history.catchUpTo(nextSeqNo)) {
@@ -238,9 +247,13 @@ final class Shipper {
                         && problem().filter(Problem::stopped).isPresent());
     }
 
-    /** Whether a chunk has been open for so long that the segments which it pins may have been merged away. */
-    boolean holdsStaleReader() {
-        return backfill.hasStaleChunk();
+    private boolean isInWrongMode() {
+        return exactlyOnce != node.options().exactlyOnce();
+    }
+
+    /** Whether the mode has changed, or a chunk has been open for so long that its segments may have been merged away. */
+    boolean needsReplacing() {
+        return isInWrongMode() || backfill.hasStaleChunk();
     }
 
     void close() {

@@ -89,9 +89,9 @@ public final class History {
         }
     }
 
-    /** Notes that the stream has stepped back. It must {@link #catchUpTo} its new place before it goes on. */
-    public synchronized void rewound() {
-        rescanFromSeqNo = oldestNeededSeqNo();
+    /** Notes that the stream has jumped from {@code seqNo}. It must {@link #catchUpTo} its new place before it goes on. */
+    public synchronized void jumpedFrom(long seqNo) {
+        rescanFromSeqNo = Math.min(oldestNeededSeqNo(), seqNo);
         rescanSeqNo = rescanFromSeqNo;
         deletes.clear();
     }

@@ -7,6 +7,7 @@ import static io.tailrace.es.internal.settings.NodeSettings.number;
 import static io.tailrace.es.internal.settings.NodeSettings.size;
 
 import io.tailrace.core.kafka.PoolConfig;
+import io.tailrace.core.kafka.TransactionalPool;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,9 +24,16 @@ import org.elasticsearch.common.settings.Settings;
  * <p>They are validated without Kafka's {@code ProducerConfig}, which breaks for good if it is first used on a thread
  * whose context class loader is not the plugin's.
  */
-public record NodeOptions(PoolConfig pool, long captureBufferBytes, List<String> allowedTopics) {
+public record NodeOptions(
+        PoolConfig pool,
+        boolean exactlyOnce,
+        String positionsTopic,
+        long captureBufferBytes,
+        List<String> allowedTopics) {
     private static final Pattern BROKER = Pattern.compile("(?:\\w+://)?(?:\\[[\\w:.%]+]|[\\w.-]+):(\\d{1,5})");
     private static final Pattern TOPIC_PATTERN = Pattern.compile("[a-zA-Z0-9._*-]{0,249}");
+
+    private static final Pattern TOPIC = Pattern.compile("[a-zA-Z0-9._-]{1,200}");
 
     /** Records that Kafka does not take are given up and replayed, so that they do not hold a lane's memory. */
     private static final String DELIVERY_TIMEOUT_MILLIS = "120000";
@@ -39,6 +47,12 @@ public record NodeOptions(PoolConfig pool, long captureBufferBytes, List<String>
             List.of("*"),
             text -> Values.matching(
                     PREFIX + "topic.allow", text, TOPIC_PATTERN, "topic names, in which * is a wildcard"));
+
+    private static final Setting<String> EXACTLY_ONCE = choice("exactly.once", "false", "true");
+    private static final Setting<String> POSITIONS_TOPIC = NodeSettings.of(
+            "exactly.once.topic",
+            TransactionalPool.DEFAULT_TOPIC,
+            text -> Values.matching(PREFIX + "exactly.once.topic", text, TOPIC, "a topic's name"));
 
     /** Each is the producer setting of the same name. The pool overrides those that could weaken delivery. */
     private static final List<Setting<?>> PRODUCER = List.of(
@@ -57,7 +71,7 @@ public record NodeOptions(PoolConfig pool, long captureBufferBytes, List<String>
             number("max.block.ms", 0, 0, Long.MAX_VALUE));
 
     public static final List<Setting<?>> SETTINGS = Stream.of(
-                    List.<Setting<?>>of(BROKERS, LANES, CAPTURE_BUFFER, ALLOWED_TOPICS),
+                    List.<Setting<?>>of(BROKERS, LANES, CAPTURE_BUFFER, ALLOWED_TOPICS, EXACTLY_ONCE, POSITIONS_TOPIC),
                     PRODUCER,
                     KafkaSecurity.SETTINGS)
             .flatMap(List::stream)
@@ -71,12 +85,18 @@ public record NodeOptions(PoolConfig pool, long captureBufferBytes, List<String>
         producer.put("delivery.timeout.ms", DELIVERY_TIMEOUT_MILLIS);
         return new NodeOptions(
                 new PoolConfig(LANES.get(settings).intValue(), producer, PREFIX),
+                Boolean.parseBoolean(EXACTLY_ONCE.get(settings)),
+                POSITIONS_TOPIC.get(settings),
                 CAPTURE_BUFFER.get(settings),
                 Values.present(ALLOWED_TOPICS.get(settings)));
     }
 
     /** Why no index may send to this topic, and what to do about it; empty if it is allowed. */
     public Optional<String> objectionTo(String topic) {
+        if (topic.equals(positionsTopic)) {
+            return Optional.of("topic [" + topic + "] holds the positions of [" + PREFIX
+                    + "exactly.once]; set [index.cdc.topic] to another");
+        }
         return Regex.simpleMatch(allowedTopics, topic)
                 ? Optional.empty()
                 : Optional.of("[" + PREFIX + "topic.allow] does not allow topic [" + topic

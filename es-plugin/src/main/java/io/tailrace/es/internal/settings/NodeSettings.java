@@ -45,7 +45,7 @@ final class NodeSettings {
         });
     }
 
-    private static <T> Setting<T> of(String name, String fallback, Function<String, T> parser) {
+    static <T> Setting<T> of(String name, String fallback, Function<String, T> parser) {
         return new Setting<>(PREFIX + name, fallback, parser, Property.NodeScope, Property.Dynamic);
     }
 }

@@ -8,6 +8,7 @@ import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
 import io.tailrace.pg.internal.state.Offset;
 import io.tailrace.pg.internal.state.OffsetStore;
+import io.tailrace.pg.internal.state.TransactionalStore;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +29,7 @@ final class Checkpointer implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofSeconds(1);
 
     private final String name;
+    private final boolean exactlyOnce;
     private final OffsetStore store;
     private final Outlet outlet;
     private final Control control;
@@ -40,6 +42,7 @@ final class Checkpointer implements AutoCloseable {
     Checkpointer(String name, OffsetStore store, Offset stored, Outlet outlet, Control control) {
         this.name = name;
         this.store = store;
+        this.exactlyOnce = store instanceof TransactionalStore;
         this.stored = stored;
         this.outlet = outlet;
         this.control = control;
@@ -91,7 +94,7 @@ final class Checkpointer implements AutoCloseable {
         ReplicationStream current = stream;
         try {
             if (current != null) {
-                current.confirm(stored.lsn(), wantsReply);
+                current.confirm(store.confirmable(stored), wantsReply);
             }
         } catch (Failure e) {
             // The reader meets the same broken connection, with the server's reason if it gave one.
@@ -112,7 +115,7 @@ final class Checkpointer implements AutoCloseable {
     @Override
     public void close() {
         try {
-            outlet.drain();
+            outlet.drain(exactlyOnce);
         } finally {
             closing.countDown();
             ended.join();

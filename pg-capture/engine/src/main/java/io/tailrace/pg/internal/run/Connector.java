@@ -8,6 +8,7 @@ import io.tailrace.pg.internal.sink.Destination;
 import io.tailrace.pg.internal.sink.Outlet;
 import io.tailrace.pg.internal.state.Offset;
 import io.tailrace.pg.internal.state.OffsetStore;
+import io.tailrace.pg.internal.stream.HeartbeatQuery;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +25,7 @@ public final class Connector {
     private final Destination destination;
     private final Connections connections;
     private final Retries retries;
+    private final HeartbeatQuery heartbeatQuery;
     private final Control control = new Control();
     private final CompletableFuture<Boolean> streaming = new CompletableFuture<>();
     private final CompletableFuture<Optional<Failure>> outcome = new CompletableFuture<>();
@@ -34,7 +36,8 @@ public final class Connector {
     /** Takes over the store and the destination, and closes them when it ends. */
     public Connector(ConnectorConfig config, OffsetStore store, Destination destination) {
         this.config = config;
-        this.store = store;
+        this.store = destination.keepOffsets(config, store, control);
+        this.heartbeatQuery = new HeartbeatQuery(config);
         this.destination = destination;
         this.connections = new Connections(config.database());
         this.retries = new Retries(config.maxRetries(), config.source().slotPatience());
@@ -61,6 +64,11 @@ public final class Connector {
         return outcome;
     }
 
+    /** How often {@code heartbeat.action.query} has failed. */
+    public long heartbeatFailures() {
+        return heartbeatQuery.failures();
+    }
+
     /** Whether the caller is this connector's thread, which must not wait for its own end. */
     public boolean isCallingThread() {
         return thread.equals(Thread.currentThread());
@@ -69,7 +77,8 @@ public final class Connector {
     private void run() {
         Failure failure = null;
         try (store;
-                destination) {
+                destination;
+                heartbeatQuery) {
             try {
                 runSessions();
             } finally {
@@ -172,6 +181,7 @@ public final class Connector {
         public void streaming() {
             lastWarning = "";
             retries.streaming();
+            heartbeatQuery.start();
             streaming.complete(true);
         }
     }

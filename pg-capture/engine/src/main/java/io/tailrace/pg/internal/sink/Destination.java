@@ -2,7 +2,11 @@ package io.tailrace.pg.internal.sink;
 
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.state.OffsetStore;
 
 /** Opens a connector's sinks. One is open at a time. */
 public interface Destination extends AutoCloseable {
@@ -14,6 +18,16 @@ public interface Destination extends AutoCloseable {
      * @param wakeUp to run when a declined change is worth offering again
      */
     Sink<Event> open(String stream, Position start, Runnable wakeUp);
+
+    /** The store that the connector is to use, given its own. It comes before any {@link #open}. */
+    default OffsetStore keepOffsets(ConnectorConfig config, OffsetStore local, Control control) {
+        if (config.exactlyOnce()) {
+            throw Failure.fatal(
+                    Key.EXACTLY_ONCE + " needs Kafka producers of Tailrace's own; remove it here, and on Kafka Connect"
+                            + " set [exactly.once.support] to required");
+        }
+        return local;
+    }
 
     @Override
     default void close() {}

@@ -8,6 +8,7 @@ import io.tailrace.core.kafka.ProducerPool;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.state.OffsetStore;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -20,7 +21,31 @@ public final class KafkaDestination implements Destination {
     private final ConnectorConfig config;
     private final Function<String, Format<Event>> formats;
     private final Map<String, String> producer = new HashMap<>(PRODUCER_DEFAULTS);
-    private final ProducerPool pool;
+    private final Lanes lanes;
+
+    /** Opens streams in one mode of delivery. */
+    interface Lanes extends AutoCloseable {
+        Sink<Event> open(String stream, Position start, Format<Event> format, Runnable wakeUp);
+
+        default OffsetStore keepOffsets(OffsetStore local, Control control) {
+            return local;
+        }
+
+        @Override
+        void close();
+    }
+
+    private record AtLeastOnce(ProducerPool pool) implements Lanes {
+        @Override
+        public Sink<Event> open(String stream, Position start, Format<Event> format, Runnable wakeUp) {
+            return pool.open(stream, start, format, wakeUp);
+        }
+
+        @Override
+        public void close() {
+            pool.close();
+        }
+    }
 
     /** {@code formats} makes a format for a stream's name. */
     public KafkaDestination(ConnectorConfig config, String brokers, Function<String, Format<Event>> formats) {
@@ -29,20 +54,26 @@ public final class KafkaDestination implements Destination {
         producer.put("bootstrap.servers", brokers);
         producer.putAll(config.producer());
         try {
-            pool = new ProducerPool(new PoolConfig(1, producer, "producer.override."));
+            PoolConfig pool = new PoolConfig(1, producer, "producer.override.");
+            lanes = config.exactlyOnce() ? new ExactlyOnce(config, pool) : new AtLeastOnce(new ProducerPool(pool));
         } catch (IllegalArgumentException e) {
             throw Failure.fatal(String.valueOf(e.getMessage()), e);
         }
     }
 
     @Override
+    public OffsetStore keepOffsets(ConnectorConfig same, OffsetStore local, Control control) {
+        return lanes.keepOffsets(local, control);
+    }
+
+    @Override
     public Sink<Event> open(String stream, Position start, Runnable wakeUp) {
-        Sink<Event> sink = pool.open(stream, start, formats.apply(stream), wakeUp);
+        Sink<Event> sink = lanes.open(stream, start, formats.apply(stream), wakeUp);
         return config.topicRules().isEmpty() ? sink : new TopicCreatingSink(sink, config, producer, wakeUp);
     }
 
     @Override
     public void close() {
-        pool.close();
+        lanes.close();
     }
 }

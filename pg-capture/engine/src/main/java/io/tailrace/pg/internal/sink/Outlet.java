@@ -19,11 +19,13 @@ public final class Outlet implements AutoCloseable {
     private final Sink<Event> sink;
     private final Control control;
     private boolean rewound;
+    private Position marked;
 
     public Outlet(Destination destination, String stream, Position start, Control control) {
         this.stream = stream;
         this.sink = destination.open(stream, start, control::wake);
         this.control = control;
+        this.marked = start;
     }
 
     /** Hands a change over. A stop lets it finish if it can, so that a clean restart repeats nothing. */
@@ -51,7 +53,8 @@ public final class Outlet implements AutoCloseable {
                                 change instanceof RowChange row
                                         ? row.lsn()
                                         : change.position().offset()) + "]";
-        return Failure.fatal("cannot deliver a row of [" + change.origin() + "] " + place + ": " + obstacle.message()
+        return Failure.fatal("cannot deliver " + (change instanceof RowChange ? "a row" : "a record") + " of ["
+                + change.origin() + "] " + place + ": " + obstacle.message()
                 + (obstacle.kind() == Obstacle.Kind.TOO_LARGE ? ", or set [oversize.handling] to stub" : ""));
     }
 
@@ -59,6 +62,7 @@ public final class Outlet implements AutoCloseable {
     public void mark(Position position) {
         rewound = false;
         sink.mark(position);
+        marked = position;
     }
 
     /** Throws if records were lost on their way, so that the source must be read again. */
@@ -87,10 +91,14 @@ public final class Outlet implements AutoCloseable {
         }
     }
 
-    /** Waits a short while for what is under way, so that it need not be sent again. */
-    public void drain() {
+    /**
+     * Waits a short while for what is under way, so that it need not be sent again.
+     *
+     * @param onlyToMark whether the sink holds back what follows the last mark
+     */
+    public void drain(boolean onlyToMark) {
         long start = System.nanoTime();
-        while (!sink.isDrained()
+        while ((onlyToMark ? marked.isAfter(sink.acknowledged()) : !sink.isDrained())
                 && !takeRewind()
                 && !control.isOutOfGrace()
                 && System.nanoTime() - start < DRAIN_TIMEOUT.toNanos()) {

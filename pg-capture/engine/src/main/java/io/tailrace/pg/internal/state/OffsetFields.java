@@ -1,14 +1,23 @@
 package io.tailrace.pg.internal.state;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import io.tailrace.core.Position;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The stored form of an {@link Offset}, the same in every store: a flat map of texts. */
 public final class OffsetFields {
     private static final String VERSION = "1";
+
+    private static final JsonFactory JSON = new JsonFactory();
 
     private OffsetFields() {}
 
@@ -53,6 +62,33 @@ public final class OffsetFields {
         } catch (IllegalArgumentException e) {
             throw damaged(holder, e);
         }
+    }
+
+    static String toJson(Offset offset) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = JSON.createGenerator(text)) {
+            json.writeStartObject();
+            for (Map.Entry<String, String> field : of(offset).entrySet()) {
+                json.writeStringField(field.getKey(), field.getValue());
+            }
+            json.writeEndObject();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return text.toString();
+    }
+
+    static Offset fromJson(String text, String holder) {
+        Map<String, @Nullable String> fields = new LinkedHashMap<>();
+        try (JsonParser json = JSON.createParser(text)) {
+            json.nextToken();
+            for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+                fields.put(name, json.nextTextValue());
+            }
+        } catch (IOException e) {
+            throw damaged(holder, new IllegalArgumentException("it is not JSON", e));
+        }
+        return parse(fields, holder);
     }
 
     static Failure damaged(String holder, Exception cause) {

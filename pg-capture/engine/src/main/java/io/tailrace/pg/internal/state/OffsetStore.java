@@ -1,9 +1,13 @@
 package io.tailrace.pg.internal.state;
 
+import io.tailrace.pg.internal.protocol.Lsn;
 import java.util.Optional;
 
 /** Where a connector keeps its {@link Offset}. */
 public interface OffsetStore extends AutoCloseable {
+    /** Comes before {@link #load}, once the slot is known to be free. A shared store fences its earlier owner here. */
+    default void takeOver(String systemId) {}
+
     /** The last offset that was saved. */
     Optional<Offset> load();
 
@@ -12,6 +16,11 @@ public interface OffsetStore extends AutoCloseable {
 
     /** Returns only when the offset would survive a crash. */
     void save(Offset offset);
+
+    /** How far the slot may be confirmed once {@code saved} is saved. A store that saves late gives what it has. */
+    default Lsn confirmable(Offset saved) {
+        return saved.lsn();
+    }
 
     /** Names the store, for messages. */
     String location();

@@ -1,0 +1,110 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.ElasticsearchCluster;
+import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.Received;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Shards that change owner under {@code indices.cdc.exactly.once}. The client talks to node-0. */
+@Tag("long")
+class FencingIT {
+    private static final String NODES = "routing.allocation.include._name";
+
+    @AutoClose
+    static final KafkaBroker kafka = new KafkaBroker();
+
+    @AutoClose
+    static final ElasticsearchCluster cluster = new ElasticsearchCluster(
+            3,
+            Map.of(
+                    "indices.cdc.bootstrap.servers", kafka.address(),
+                    "indices.cdc.producer.nums", "1",
+                    "cluster.fault_detection.follower_check.timeout", "3s",
+                    "cluster.fault_detection.follower_check.retry_count", "1",
+                    "cluster.fault_detection.leader_check.timeout", "3s",
+                    "cluster.fault_detection.leader_check.retry_count", "1"));
+
+    private static TestIndex index(String name, boolean exactlyOnce) {
+        CdcSettings.setCluster(cluster.node(0).rest(), "exactly.once", exactlyOnce);
+        kafka.createTopic(name, 1);
+        return TestIndex.captured(cluster.node(0).rest(), kafka, name, NODES, "node-2");
+    }
+
+    @Test
+    void aRelocationFencesALaneWhoseOtherShardsGoOn() {
+        TestIndex moving = index("moving", true);
+        Ledger moved = new Ledger(moving);
+        Ledger stayed = new Ledger(index("staying", true));
+        stayed.underLoad(
+                20,
+                () -> moved.underLoad(20, () -> {
+                    for (String node : List.of("node-1", "node-2", "node-0")) {
+                        moved.awaitRecords(moved.acknowledged().size() + 100);
+                        moving.set(NODES, node);
+                        moving.awaitCopiesOn(node);
+                    }
+                    moved.awaitRecords(moved.acknowledged().size() + 100);
+                }));
+        moved.assertDeliveredOnce();
+        stayed.assertDeliveredOnce();
+        assertThat(cluster.node(2).process().log()).contains("a transactional producer has ended");
+    }
+
+    @Test
+    void aPausedPrimaryThatWakesAfterItsReplicaTookOverPublishesNothing() {
+        TestIndex index = index("fenced", true);
+        int logStart = cluster.node(2).process().log().length();
+        Ledger ledger = deposeWithRecordsUnderWay(index);
+        index.eventually(
+                "the old primary has tried",
+                () -> cluster.node(2).process().log().indexOf("a transactional producer has ended", logStart) > 0);
+        index.awaitCopiesOn("node-0", "node-2");
+        ledger.assertDeliveredOnce();
+    }
+
+    @Test
+    void withoutExactlyOnceItsStaleRecordsLandLast() {
+        TestIndex index = index("control", false);
+        Ledger ledger = deposeWithRecordsUnderWay(index);
+        index.eventually("an old record is the last", () -> {
+            List<Received> all = index.readAll();
+            List<Received> distinct = Received.withoutRepeats(all);
+            return !all.get(all.size() - 1)
+                    .headers()
+                    .equals(distinct.get(distinct.size() - 1).headers());
+        });
+        index.awaitCopiesOn("node-0", "node-2");
+        ledger.assertDelivered();
+    }
+
+    private static Ledger deposeWithRecordsUnderWay(TestIndex index) {
+        index.set(NODES, "node-0,node-2", "number_of_replicas", 1);
+        index.awaitCopiesOn("node-0", "node-2");
+        Ledger ledger = new Ledger(index);
+        Random random = new Random(1);
+        ledger.writeRandomly(random, 100, 10);
+        ledger.assertDelivered();
+
+        kafka.process().kill();
+        ledger.writeRandomly(random, 100, 10);
+        index.eventually(
+                "the records are with the producer",
+                () -> index.stats().path("records_sent").asInt()
+                        == ledger.acknowledged().size());
+        cluster.node(2).process().pause();
+        kafka.restart();
+        cluster.node(0).rest().get("/_cluster/health?wait_for_nodes=2&master_timeout=120s&timeout=120s");
+        index.awaitCopiesOn("node-0");
+        ledger.writeRandomly(random, 100, 10);
+        ledger.assertDelivered();
+        cluster.node(2).process().resume();
+        return ledger;
+    }
+}

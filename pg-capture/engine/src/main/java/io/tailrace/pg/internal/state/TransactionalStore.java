@@ -1,0 +1,113 @@
+package io.tailrace.pg.internal.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tailrace.core.Position;
+import io.tailrace.core.kafka.StoredPosition;
+import io.tailrace.core.kafka.StreamTerms;
+import io.tailrace.core.kafka.TransactionalPool;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.event.Notice;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The offset under {@code exactly.once}. Each Kafka transaction commits it whole, so a new machine needs no file. The
+ * local store follows within a second, and before the slot does, so that the mode can be switched off with no gap.
+ */
+public final class TransactionalStore implements OffsetStore {
+    private static final Position END = new Position(-1, -1);
+
+    private final ConnectorConfig config;
+    private final OffsetStore local;
+    private final Function<String, Optional<StoredPosition>> takeOver;
+    private volatile @Nullable Offset saved;
+    private String key = "";
+    private @Nullable StoredPosition seen;
+
+    /** {@code takeOver} fences whoever has a key, and waits for its position. */
+    public TransactionalStore(
+            ConnectorConfig config, OffsetStore local, Function<String, Optional<StoredPosition>> takeOver) {
+        this.config = config;
+        this.local = local;
+        this.takeOver = takeOver;
+    }
+
+    @Override
+    public void takeOver(String systemId) {
+        // A clone of a cluster has the same system id and may have the same slot, but not the same topics.
+        String topics = config.records().singleTopic() != null
+                ? config.records().singleTopic()
+                : config.records().topicPrefix();
+        key = topics + ':' + systemId + ':' + config.source().slot();
+        Optional<StoredPosition> committed = takeOver.apply(key);
+        seen = committed.orElse(null);
+        committed
+                .map(stored -> OffsetFields.fromJson(stored.note(), "the offset in " + record()))
+                .filter(this::isNewer)
+                .ifPresent(local::save);
+    }
+
+    /** A local offset under another stream's name is from after a gap, or else is found to be behind the slot. */
+    private boolean isNewer(Offset committed) {
+        return local.load()
+                .map(own -> own.stream().equals(committed.stream())
+                        && committed.position().isAfter(own.position()))
+                .orElse(true);
+    }
+
+    /** How the stream that starts from the last saved offset is kept. */
+    public StreamTerms<Event> termsFor(String stream) {
+        if (saved == null) {
+            // A snapshot with no stream is never resumed.
+            return new StreamTerms<>(stream + ":snapshot", END, position -> "", event -> false);
+        }
+        // The start has taken into account what was committed before. It may lie at it with a snapshot pending, or
+        // before
+        // it under another publication, and must then not jump there.
+        Position floor = seen != null && seen.stream().equals(stream) ? seen.position() : Position.ZERO;
+        return new StreamTerms<>(key, floor, this::noteAt, TransactionalStore::isInTransaction);
+    }
+
+    private String noteAt(Position position) {
+        return OffsetFields.toJson(requireNonNull(saved).at(position));
+    }
+
+    /** A mark follows each of these: the end of its transaction, or of a message that has none. */
+    private static boolean isInTransaction(Event event) {
+        return event.position() != null && !(event instanceof Notice.Heartbeat);
+    }
+
+    @Override
+    public Optional<Offset> load() {
+        return local.load();
+    }
+
+    @Override
+    public boolean isImported() {
+        return local.isImported();
+    }
+
+    @Override
+    public void save(Offset offset) {
+        local.save(offset);
+        saved = offset;
+    }
+
+    private String record() {
+        return "the record with key [position/" + key + "] in topic [" + TransactionalPool.DEFAULT_TOPIC + "]";
+    }
+
+    /** The record's key has the slot's name, so a new slot leaves it behind. */
+    @Override
+    public String location() {
+        return local.location();
+    }
+
+    @Override
+    public void close() {
+        local.close();
+    }
+}
