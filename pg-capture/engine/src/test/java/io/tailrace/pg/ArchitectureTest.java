@@ -26,6 +26,7 @@ class ArchitectureTest {
                         "jdk.net",
                         "io.tailrace.core..",
                         "io.tailrace.pg",
+                        "io.tailrace.pg.spi",
                         "io.tailrace.pg.internal..",
                         "org.postgresql..",
                         "org.apache.kafka.clients..",

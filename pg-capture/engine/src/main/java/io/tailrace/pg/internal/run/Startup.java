@@ -49,8 +49,6 @@ final class Startup {
     Start prepare(boolean first) {
         Preconditions preconditions = new Preconditions(sql, config);
         Walsender.Server server = walsender.identify();
-        Offset stored = store.load().orElse(null);
-        boolean imported = store.isImported();
         Slot slot = Slot.find(sql, source.slot()).orElse(null);
         if (!source.snapshotMode().streams()) {
             return loneSnapshot(server, slot, preconditions);
@@ -58,6 +56,10 @@ final class Startup {
         if (slot != null) {
             preconditions.checkSlot(slot);
         }
+        // This fences the earlier owner, so it must wait until the slot is free, and may bring a newer offset.
+        store.takeOver(server.systemId());
+        Offset stored = store.load().orElse(null);
+        boolean imported = store.isImported();
         Optional<String> gap = stored == null
                 ? Continuity.gapWithoutOffset(imported, source.slot(), slot)
                 : Continuity.gap(stored, server, walsender.forks(server), source.slot(), slot);
