@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.core.Obstacle;
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
+import io.tailrace.core.format.Format;
+import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.Event;
-import io.tailrace.pg.internal.event.RowChange;
-import io.tailrace.pg.internal.event.Table;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +20,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -27,22 +28,34 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
-/** Declines a table's changes until its topic exists, and creates it by {@code topic.creation.*} if it does not. */
+/** Declines an event until its records' topics exist, and creates each that does not by {@code topic.creation.*}. */
 final class TopicCreatingSink implements Sink<Event> {
     private static final int TIMEOUT_MILLIS = 10_000;
     private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
+    private final Format<Event> format;
     private final Sink<Event> kafka;
     private final ConnectorConfig config;
     private final Map<String, Object> adminSettings = new HashMap<>();
     private final Runnable wakeUp;
-    private final Set<String> readyTables = ConcurrentHashMap.newKeySet();
+    private final Set<String> readyTopics = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean asking = new AtomicBoolean();
     private volatile @Nullable Obstacle trouble;
     private @Nullable Admin admin;
 
     TopicCreatingSink(Sink<Event> kafka, ConnectorConfig config, Map<String, String> producer, Runnable wakeUp) {
-        this.kafka = kafka;
+        this(io.tailrace.pg.internal.format.Formats.of(config, ""), format -> kafka, config, producer, wakeUp);
+    }
+
+    /** {@code kafka} opens the sink behind this one, with a format that does not encode an event a second time. */
+    TopicCreatingSink(
+            Format<Event> format,
+            Function<Format<Event>, Sink<Event>> kafka,
+            ConnectorConfig config,
+            Map<String, String> producer,
+            Runnable wakeUp) {
+        this.format = new RememberedFormat(format);
+        this.kafka = kafka.apply(this.format);
         this.config = config;
         this.wakeUp = wakeUp;
         adminSettings.putAll(producer);
@@ -52,22 +65,23 @@ final class TopicCreatingSink implements Sink<Event> {
 
     @Override
     public boolean offer(Event event) {
-        if (!(event instanceof RowChange change) || readyTables.contains(change.origin())) {
-            return kafka.offer(event);
+        for (OutboundRecord record : format.encode(event)) {
+            if (!readyTopics.contains(record.topic())) {
+                if (asking.compareAndSet(false, true)) {
+                    prepare(record.topic());
+                }
+                return false;
+            }
         }
-        if (asking.compareAndSet(false, true)) {
-            prepare(change.table());
-        }
-        return false;
+        return kafka.offer(event);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The last stage handles every outcome.
-    private void prepare(Table table) {
-        String topic = config.records().topicOf(table.schema(), table.name());
+    private void prepare(String topic) {
         ensure(topic).whenComplete((unused, failure) -> {
             if (failure == null || failure.getCause() instanceof TopicExistsException) {
                 trouble = null;
-                readyTables.add(table.qualifiedName());
+                readyTopics.add(topic);
                 askNoMore();
             } else {
                 trouble = diagnose(topic, requireNonNullElse(failure.getCause(), failure));
