@@ -22,6 +22,10 @@
       <artifactId>pg-capture-engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.tailrace</groupId>
+      <artifactId>pg-capture-connect</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
@@ -64,6 +68,14 @@
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <!-- kafka-clients has the same two. -->
+                  <artifact>org.apache.kafka:connect-*</artifact>
+                  <excludes>
+                    <exclude>LICENSE</exclude>
+                    <exclude>NOTICE</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -1,6 +1,5 @@
 package io.tailrace.pg.cli;
 
-import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.state.OffsetFile;
@@ -97,12 +96,15 @@ final class FlagsCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Fleet fleet = new Fleet();
+        if (!common.loadPlugins(fleet)) {
+            return fleet.awaitExitCode();
+        }
         fleet.attempt(slot, () -> {
-            ConnectorConfig config = ConnectorConfig.of(settings());
+            ConnectorSetup setup = ConnectorSetup.of(settings());
             OffsetFile offsets = stateFile.isEmpty()
-                    ? OffsetFile.of(common.stateDirectory, config.name())
+                    ? OffsetFile.of(common.stateDirectory, setup.config().name())
                     : new OffsetFile(Path.of(stateFile));
-            fleet.start(config, offsets, () -> common.destination(config, brokers, debug));
+            fleet.start(setup, offsets, () -> common.destination(setup, brokers, debug));
         });
         return fleet.awaitExitCode();
     }

@@ -24,6 +24,7 @@ final class Fleet {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(9);
 
     private final List<Connector> connectors = new CopyOnWriteArrayList<>();
+    private final List<CompletableFuture<Void>> endings = new CopyOnWriteArrayList<>();
     private final Map<String, String> namesBySlot = new HashMap<>();
     private volatile boolean failedToStart;
 
@@ -31,10 +32,11 @@ final class Fleet {
         Runtime.getRuntime().addShutdownHook(new Thread(this::stopAndHalt, "tailrace-stop"));
     }
 
-    /** Runs one step of the start. If it fails, that is reported under {@code name} and the others go on. */
-    void attempt(String name, Runnable step) {
+    /** Runs one step of the start. If it fails, that is reported under {@code name}, and the result is false. */
+    boolean attempt(String name, Runnable step) {
         try {
             step.run();
+            return true;
         } catch (Failure e) {
             failedToStart = true;
             log.error("[{}] not started: {}", name, e.getMessage());
@@ -42,9 +44,11 @@ final class Fleet {
             failedToStart = true;
             log.error("[{}] not started", name, e);
         }
+        return false;
     }
 
-    void start(ConnectorConfig config, OffsetStore store, Supplier<Destination> destination) {
+    void start(ConnectorSetup setup, OffsetStore store, Supplier<Destination> destination) {
+        ConnectorConfig config = setup.config();
         try {
             String slot = config.source().slot();
             String holder = config.source().snapshotMode().streams()
@@ -56,9 +60,11 @@ final class Fleet {
             }
             Connector connector = new Connector(config, store, destination.get());
             connectors.add(connector);
+            endings.add(connector.outcome().thenRun(setup::close));
             connector.start();
         } catch (RuntimeException e) {
             store.close();
+            setup.close();
             throw e;
         }
     }
@@ -70,8 +76,7 @@ final class Fleet {
     }
 
     private CompletableFuture<Void> allEnded() {
-        return CompletableFuture.allOf(
-                connectors.stream().map(Connector::outcome).toArray(CompletableFuture[]::new));
+        return CompletableFuture.allOf(endings.toArray(CompletableFuture[]::new));
     }
 
     private int exitCode() {

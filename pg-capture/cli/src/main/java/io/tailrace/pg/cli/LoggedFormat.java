@@ -8,7 +8,6 @@ import io.tailrace.pg.internal.event.Event;
 import java.util.List;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
-import org.jspecify.annotations.Nullable;
 
 /** Logs each record that a format makes, for {@code -debug}. */
 final class LoggedFormat implements Format<Event> {
@@ -16,7 +15,6 @@ final class LoggedFormat implements Format<Event> {
 
     private final String connector;
     private final Format<Event> format;
-    private @Nullable Event last;
 
     LoggedFormat(String connector, Format<Event> format) {
         this.connector = connector;
@@ -26,13 +24,9 @@ final class LoggedFormat implements Format<Event> {
     @Override
     public List<OutboundRecord> encode(Event change) {
         List<OutboundRecord> records = format.encode(change);
-        // A change that the sink declined is encoded again.
-        if (!change.equals(last)) {
-            last = change;
-            for (OutboundRecord record : records) {
-                String value = record.value() == null ? "tombstone" : new String(record.value(), UTF_8);
-                log.info("[{}] record for [{}]: {}", connector, record.topic(), value);
-            }
+        for (OutboundRecord record : records) {
+            String value = record.value() == null ? "tombstone" : new String(record.value(), UTF_8);
+            log.info("[{}] record for [{}]: {}", connector, record.topic(), value);
         }
         return records;
     }

@@ -1,6 +1,5 @@
 package io.tailrace.pg.cli;
 
-import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.state.OffsetFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,6 +35,9 @@ final class RunCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Fleet fleet = new Fleet();
+        if (!common.loadPlugins(fleet)) {
+            return fleet.awaitExitCode();
+        }
         for (Path path : paths.isEmpty() ? List.of(Path.of("connectors")) : paths) {
             fleet.attempt(path.toString(), () -> {
                 for (Path file : ConnectorFiles.list(path)) {
@@ -47,10 +49,10 @@ final class RunCommand implements Callable<Integer> {
     }
 
     private void start(Path file, Fleet fleet) {
-        ConnectorConfig config = ConnectorConfig.of(ConnectorFiles.read(file));
+        ConnectorSetup setup = ConnectorSetup.of(ConnectorFiles.read(file));
         fleet.start(
-                config,
-                OffsetFile.of(common.stateDirectory, config.name()),
-                () -> common.destination(config, brokers, false));
+                setup,
+                OffsetFile.of(common.stateDirectory, setup.config().name()),
+                () -> common.destination(setup, brokers, false));
     }
 }

@@ -11,6 +11,7 @@ import io.tailrace.core.Sink;
 import io.tailrace.core.format.CdcHeaders;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
+import io.tailrace.pg.connect.internal.pipeline.Pipeline.Content;
 import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.failure.Failure;
 import java.io.BufferedOutputStream;
@@ -18,6 +19,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -34,12 +36,16 @@ final class StdoutSink implements Sink<Event> {
 
     private final String stream;
     private final Format<Event> format;
+    private final Content keys;
+    private final Content values;
     private volatile Position flushed;
     private Position written;
 
-    StdoutSink(String stream, Position start, Format<Event> format) {
+    StdoutSink(String stream, Position start, Format<Event> format, Content keys, Content values) {
         this.stream = stream;
         this.format = format;
+        this.keys = keys;
+        this.values = values;
         this.flushed = start;
         this.written = start;
     }
@@ -61,18 +67,28 @@ final class StdoutSink implements Sink<Event> {
     }
 
     /** A line is written in one piece, so that a log line on the same terminal or file never lands inside it. */
-    private static void print(OutboundRecord record, Header provenance) throws IOException {
+    private void print(OutboundRecord record, Header provenance) throws IOException {
         String headers = Stream.concat(record.headers().stream(), Stream.of(provenance))
-                .map(header -> '"' + header.key() + "\":\""
-                        + new String(JsonStringEncoder.getInstance().quoteAsString(text(header.value()))) + '"')
+                .map(header -> quote(header.key()) + ':' + show(header.value(), Content.TEXT))
                 .collect(joining(","));
-        String line = "{\"topic\":\"" + record.topic() + "\",\"key\":" + text(record.key()) + ",\"value\":"
-                + text(record.value()) + ",\"headers\":{" + headers + "}}\n";
+        String line = "{\"topic\":\"" + record.topic() + "\",\"key\":" + show(record.key(), keys) + ",\"value\":"
+                + show(record.value(), values) + ",\"headers\":{" + headers + "}}\n";
         OUT.write(line.getBytes(UTF_8));
     }
 
-    private static String text(byte @Nullable [] json) {
-        return json == null ? "null" : new String(json, UTF_8);
+    private static String show(byte @Nullable [] bytes, Content content) {
+        if (bytes == null) {
+            return "null";
+        }
+        return switch (content) {
+            case JSON -> new String(bytes, UTF_8);
+            case TEXT -> quote(new String(bytes, UTF_8));
+            case BYTES -> quote(Base64.getEncoder().encodeToString(bytes));
+        };
+    }
+
+    private static String quote(String text) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
     }
 
     private static void output(Output output) {

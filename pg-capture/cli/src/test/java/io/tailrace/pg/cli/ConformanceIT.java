@@ -8,12 +8,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tailrace.testkit.Conformance;
 import io.tailrace.testkit.PgCapture;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Each scenario's SQL must make the records that Debezium's consumers expect. */
 class ConformanceIT {
     @ParameterizedTest
-    @ValueSource(strings = {"basics", "identity", "types"})
+    @FieldSource("io.tailrace.testkit.Conformance#SCENARIOS")
     void scenarioMakesTheExpectedRecords(String name) {
         assumeTrue(Conformance.runsOn(name, POSTGRES));
         try (Conformance scenario = new Conformance(name, POSTGRES, KAFKA);

@@ -8,6 +8,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
 import static org.apache.kafka.common.config.ConfigDef.Type.INT;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.tailrace.pg.internal.config.NameAdjustment;
 import io.tailrace.pg.internal.format.Formats;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
@@ -57,9 +58,9 @@ public final class ByLogicalTableRouter<R extends ConnectRecord<R>> implements T
                         TableMerging.NAMES,
                         STRING,
                         "none",
-                        Options.oneOf(TableMerging.Names.class),
+                        Options.oneOf(NameAdjustment.class),
                         LOW,
-                        "With avro, a character that Avro forbids in a schema's name becomes an underscore")
+                        "How the schemas' new names are made ones that Avro allows")
                 .define("logical.table.cache.size", INT, 16, LOW, NO_EFFECT)
                 .define("logical.destination.cache.size", INT, 16, LOW, NO_EFFECT);
     }

@@ -3,6 +3,7 @@ package io.tailrace.pg.transforms;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.pg.connect.internal.records.RecordException;
+import io.tailrace.pg.internal.config.NameAdjustment;
 import java.util.Optional;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Field;
@@ -24,15 +25,10 @@ final class TableMerging {
     private final Renaming topics;
     private final @Nullable Renaming tables;
     private final @Nullable String keyField;
-    private final Names names;
+    private final NameAdjustment names;
     private final Memo<String, Optional<Route>> routes = new Memo<>(this::route);
     private final Memo<Routed, Schema> keys = new Memo<>(this::keySchema);
     private final Memo<Routed, Schema> envelopes = new Memo<>(this::envelopeSchema);
-
-    enum Names {
-        NONE,
-        AVRO
-    }
 
     /** Where one topic's records go, and what their keys call their table. */
     private record Route(String topic, String table) {}
@@ -43,7 +39,7 @@ final class TableMerging {
         topics = Renaming.of(options, TOPIC_REGEX, TOPIC_REPLACEMENT);
         tables = options.text(KEY_REGEX) == null ? null : Renaming.of(options, KEY_REGEX, KEY_REPLACEMENT);
         keyField = options.getBoolean(UNIQUE) ? options.getString(KEY_FIELD) : null;
-        names = options.choice(NAMES, Names.class);
+        names = options.choice(NAMES, NameAdjustment.class);
     }
 
     <R extends ConnectRecord<R>> R apply(R record) {
@@ -117,9 +113,7 @@ final class TableMerging {
     }
 
     private SchemaBuilder renamed(Schema old, String name) {
-        String allowed =
-                names == Names.AVRO ? name.replaceAll("[^\\w.]", "_").replaceAll("(?<![^.])(?=\\d)", "_") : name;
-        SchemaBuilder builder = Records.like(old, allowed);
+        SchemaBuilder builder = Records.like(old, names.ofSchema(name));
         return old.isOptional() ? builder.optional() : builder;
     }
 }

@@ -32,7 +32,9 @@ public final class ConnectSchemas {
         schema.fields().forEach(field -> builder.field(field.name(), of(field)));
         FieldSchema.Label label = schema.label();
         if (label != null) {
-            builder.name(label.name()).doc(label.doc()).version(label.version() == 0 ? null : label.version());
+            builder.name(label.name().isEmpty() ? null : label.name())
+                    .doc(label.doc())
+                    .version(label.version() == 0 ? null : label.version());
             label.parameters().forEach(parameter -> builder.parameter(parameter.getKey(), parameter.getValue()));
         }
         return schema.optional() ? builder.optional() : builder;

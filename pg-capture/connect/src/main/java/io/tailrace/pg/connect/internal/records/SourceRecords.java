@@ -9,12 +9,18 @@ import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.RecordConfig;
 import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.event.Notice;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.format.DebeziumLayout;
+import io.tailrace.pg.internal.format.DebeziumNotices;
 import io.tailrace.pg.internal.format.Formats;
+import io.tailrace.pg.internal.format.NoticeRecord;
 import io.tailrace.pg.internal.format.RowRecords;
+import io.tailrace.pg.internal.types.Constant;
+import io.tailrace.pg.internal.types.FieldSchema;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -47,7 +53,9 @@ public final class SourceRecords {
     public SourceRecords(ConnectorConfig config, String stream) {
         if (config.records().format() == RecordConfig.FormatName.DEBEZIUM) {
             RowRecords<Draft> rows = new RowRecords<>(config, true, new Structs(config));
-            drafts = event -> rows.of((RowChange) event);
+            Notices notices = new Notices(config);
+            drafts = event ->
+                    event instanceof RowChange change ? rows.of(change) : List.of(notices.draft((Notice) event));
         } else {
             Format<Event> format = Formats.of(config, stream);
             drafts = event ->
@@ -97,6 +105,32 @@ public final class SourceRecords {
         return utf8 == null
                 ? SchemaAndValue.NULL
                 : new SchemaAndValue(Schema.OPTIONAL_STRING_SCHEMA, new String(utf8, UTF_8));
+    }
+
+    private static final class Notices {
+        private final DebeziumNotices records;
+        private final ConnectValues values = new ConnectValues();
+        private final IdentityHashMap<FieldSchema, Schema> schemas = new IdentityHashMap<>();
+
+        Notices(ConnectorConfig config) {
+            records = new DebeziumNotices(config);
+        }
+
+        Draft draft(Notice notice) {
+            NoticeRecord record = records.of(notice);
+            return new Draft(
+                    record.topic(),
+                    data(record.keySchema(), record.key()),
+                    data(record.valueSchema(), record.value()),
+                    new ConnectHeaders());
+        }
+
+        private SchemaAndValue data(FieldSchema described, Constant contents) {
+            Schema schema = schemas.computeIfAbsent(described, ConnectSchemas::of);
+            Object value = values.make(schema, contents);
+            values.checkFitted();
+            return new SchemaAndValue(schema, value);
+        }
     }
 
     private static final class Structs implements RowRecords.Maker<Draft> {

@@ -1,0 +1,47 @@
+package io.tailrace.pg.cli;
+
+import io.tailrace.core.format.Format;
+import io.tailrace.pg.connect.internal.pipeline.Pipeline;
+import io.tailrace.pg.connect.internal.pipeline.PipelineSettings;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.event.Event;
+import io.tailrace.pg.internal.format.Formats;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connector's settings, checked, with its transforms and converters started.
+ *
+ * @param pipeline null where the engine writes the records by itself
+ */
+record ConnectorSetup(ConnectorConfig config, @Nullable Pipeline pipeline) implements AutoCloseable {
+    /** Plug-ins come from the thread's context class loader. */
+    static ConnectorSetup of(Map<String, String> written) {
+        PipelineSettings settings = new PipelineSettings(written);
+        ConnectorConfig config = ConnectorConfig.of(settings.engine());
+        return new ConnectorSetup(
+                config,
+                settings.isDirect()
+                        ? null
+                        : new Pipeline(config, settings, Thread.currentThread().getContextClassLoader()));
+    }
+
+    Format<Event> format(String stream) {
+        return pipeline == null ? Formats.of(config, stream) : pipeline.format(stream);
+    }
+
+    Pipeline.Content keyContent() {
+        return pipeline == null ? Pipeline.Content.JSON : pipeline.keyContent();
+    }
+
+    Pipeline.Content valueContent() {
+        return pipeline == null ? Pipeline.Content.JSON : pipeline.valueContent();
+    }
+
+    @Override
+    public void close() {
+        if (pipeline != null) {
+            pipeline.close();
+        }
+    }
+}
