@@ -119,7 +119,7 @@ class ExactlyOnceIT {
         awaitRecords(rows);
 
         first.process().resume();
-        first.awaitLog("is held by");
+        first.awaitLog("is in use by PID");
         insert(10);
         assertEachRowOnce(settled());
     }
