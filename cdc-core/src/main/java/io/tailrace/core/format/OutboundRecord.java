@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param key the key, if any
  * @param value the value, or null for a tombstone
  * @param headers the format's own headers, to which the sink adds those in {@link CdcHeaders}
+ * @param timestamp the record's time in Kafka, in milliseconds since the epoch, or null for when it is sent
  */
 @SuppressWarnings("ArrayRecordComponent") // A carrier for the producer's byte arrays; never compared.
 public record OutboundRecord(
@@ -20,7 +21,18 @@ public record OutboundRecord(
         @Nullable Integer partition,
         byte @Nullable [] key,
         byte @Nullable [] value,
-        List<Header> headers) {
+        List<Header> headers,
+        @Nullable Long timestamp) {
+
+    /** A record whose time is when it is sent. */
+    public OutboundRecord(
+            String topic,
+            @Nullable Integer partition,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            List<Header> headers) {
+        this(topic, partition, key, value, headers, null);
+    }
 
     /** A record with no headers of its own, partitioned by key. */
     public OutboundRecord(String topic, byte @Nullable [] key, byte @Nullable [] value) {

@@ -125,7 +125,8 @@ final class Committer implements Runnable {
                 Integer partition =
                         record.partition() == null && record.key() == null ? Integer.valueOf(0) : record.partition();
                 current.send(
-                        new ProducerRecord<>(topic, partition, record.key(), record.value(), record.headers()),
+                        new ProducerRecord<>(
+                                topic, partition, record.timestamp(), record.key(), record.value(), record.headers()),
                         (metadata, failure) -> {
                             if (failure != null) {
                                 Diagnosis.ofTransactionalRecord(topic, failure)

@@ -68,7 +68,13 @@ final class KafkaSink<E extends ChangeEvent> implements Sink<E> {
         return delivery != null
                 && delivery.send(
                         producer,
-                        new ProducerRecord<>(record.topic(), partition, record.key(), record.value(), record.headers()))
+                        new ProducerRecord<>(
+                                record.topic(),
+                                partition,
+                                record.timestamp(),
+                                record.key(),
+                                record.value(),
+                                record.headers()))
                 && !delivery.probe;
     }
 

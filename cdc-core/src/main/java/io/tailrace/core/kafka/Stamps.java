@@ -56,7 +56,7 @@ final class Stamps<E extends ChangeEvent> {
         List<Header> headers = new ArrayList<>(record.headers().size() + 1);
         headers.addAll(record.headers());
         headers.add(header);
-        return new OutboundRecord(record.topic(), record.partition(), record.key(), value, headers);
+        return new OutboundRecord(record.topic(), record.partition(), record.key(), value, headers, record.timestamp());
     }
 
     static int sizeOf(OutboundRecord record) {

@@ -138,7 +138,7 @@ class ExactlyOnceIT {
     @Test
     @Tag("long")
     void aLoneSnapshotIsCommitted() {
-        db.execute("CREATE PUBLICATION " + settings.get("publication.name") + " FOR ALL TABLES");
+        db.execute("CREATE PUBLICATION dbz_publication FOR ALL TABLES");
         settings.put("snapshot.mode", "initial_only");
         assertThat(first.connector(settings).start(KAFKA).awaitExit()).isZero();
         assertEachRowOnce(reader.readSettled());

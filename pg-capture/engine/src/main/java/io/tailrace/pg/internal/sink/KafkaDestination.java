@@ -68,8 +68,11 @@ public final class KafkaDestination implements Destination {
 
     @Override
     public Sink<Event> open(String stream, Position start, Runnable wakeUp) {
-        Sink<Event> sink = lanes.open(stream, start, formats.apply(stream), wakeUp);
-        return config.topicRules().isEmpty() ? sink : new TopicCreatingSink(sink, config, producer, wakeUp);
+        Function<Format<Event>, Sink<Event>> kafka = chosen -> lanes.open(stream, start, chosen, wakeUp);
+        Format<Event> format = formats.apply(stream);
+        return config.topicRules().isEmpty()
+                ? kafka.apply(format)
+                : new TopicCreatingSink(format, kafka, config, producer, wakeUp);
     }
 
     @Override
