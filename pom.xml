@@ -15,6 +15,7 @@
     <module>testkit</module>
     <module>pg-capture</module>
     <module>es-plugin</module>
+    <module>bench</module>
   </modules>
 
   <properties>

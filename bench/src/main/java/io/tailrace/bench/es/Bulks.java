@@ -1,0 +1,81 @@
+package io.tailrace.bench.es;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.testkit.Rest;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** Bulk requests of 1,000 nested documents of about 300 bytes, made beforehand so that the client costs little. */
+final class Bulks {
+    private static final int CLIENTS = 2;
+    private static final String DOCUMENT = """
+            {"order":%d,"status":"%s","total":%d.%02d,"placed":"2024-05-%02dT10:%02d:00Z","customer":{"id":%d,"name":"customer %d",\
+            "address":{"city":"city%d","zip":"%05d"}},"items":[{"sku":"sku-%d","count":%d},{"sku":"sku-%d","count":1}],\
+            "note":"%s"}""";
+
+    private final List<byte[]> bodies;
+
+    Bulks(int documents) {
+        Random random = new Random(1);
+        bodies = IntStream.range(0, documents / 1000)
+                .mapToObj(bulk -> {
+                    StringBuilder body = new StringBuilder();
+                    for (int id = bulk * 1000; id < (bulk + 1) * 1000; id++) {
+                        body.append("{\"index\":{\"_id\":\"")
+                                .append(id)
+                                .append("\"}}\n")
+                                .append(document(
+                                        id,
+                                        random,
+                                        "leave at the side door, and ring twice " + random.nextInt(1_000_000)))
+                                .append('\n');
+                    }
+                    return body.toString().getBytes(UTF_8);
+                })
+                .toList();
+    }
+
+    static String document(int id, Random random, String note) {
+        int customer = random.nextInt(100_000);
+        return DOCUMENT.formatted(
+                id,
+                List.of("placed", "paid", "shipped").get(random.nextInt(3)),
+                random.nextInt(1000),
+                random.nextInt(100),
+                1 + random.nextInt(28),
+                random.nextInt(60),
+                customer,
+                customer,
+                customer % 500,
+                customer % 99_999,
+                random.nextInt(10_000),
+                1 + random.nextInt(9),
+                random.nextInt(10_000),
+                note);
+    }
+
+    int documents() {
+        return bodies.size() * 1000;
+    }
+
+    void sendTo(Rest rest, String index) {
+        AtomicInteger next = new AtomicInteger();
+        Runnable client = () -> {
+            for (int bulk = next.getAndIncrement(); bulk < bodies.size(); bulk = next.getAndIncrement()) {
+                Rest.Response response = rest.send(
+                        "POST", "/" + index + "/_bulk?filter_path=errors", "application/x-ndjson", bodies.get(bulk));
+                if (!response.body().equals("{\"errors\":false}")) {
+                    throw new IllegalStateException("a bulk request gave " + response);
+                }
+            }
+        };
+        IntStream.range(0, CLIENTS)
+                .mapToObj(unused -> CompletableFuture.runAsync(client, work -> new Thread(work).start()))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+}

@@ -1,0 +1,261 @@
+package io.tailrace.bench.pg;
+
+import static io.tailrace.bench.measure.Measure.atLeast;
+import static io.tailrace.bench.measure.Measure.atMost;
+import static io.tailrace.bench.pg.Contender.DEBEZIUM;
+import static io.tailrace.bench.pg.Contender.TAILRACE;
+
+import io.tailrace.bench.measure.Latency;
+import io.tailrace.bench.measure.Plan;
+import io.tailrace.bench.measure.Report;
+import io.tailrace.bench.measure.Usage;
+import io.tailrace.bench.pg.Track.Result;
+import io.tailrace.testkit.Kafka;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.PostgresServer;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The measures of pg-capture. Each round runs Tailrace and then its reference, on the same WAL. */
+public final class PostgresBench {
+    public static final List<String> NAMES = List.of(
+            "stream",
+            "snapshot",
+            "exactly-once",
+            "connect",
+            "launch",
+            "tenfold",
+            "schemas",
+            "unwrap",
+            "single-rows",
+            "updates",
+            "wide",
+            "tables",
+            "latency",
+            "idle");
+
+    private static final String RATE = "rows/s";
+    private static final String CPU = "s per million rows";
+    private static final String PEER = "Debezium";
+    private static final int ROWS = 3_000_000;
+
+    private final Plan plan;
+    private final PostgresServer server;
+    private final Kafka kafka;
+    private final Report report;
+
+    private PostgresBench(Plan plan, PostgresServer server, Kafka kafka, Report report) {
+        this.plan = plan;
+        this.server = server;
+        this.kafka = kafka;
+        this.report = report;
+    }
+
+    public static void run(Plan plan, Kafka kafka, Report report) {
+        if (NAMES.stream().anyMatch(plan::has)) {
+            try (PostgresServer server = new PostgresServer(
+                    "shared_buffers = 1GB",
+                    "max_wal_size = 8GB",
+                    "autovacuum = off",
+                    "max_locks_per_transaction = 256")) {
+                new PostgresBench(plan, server, kafka, report).runAll();
+            }
+        }
+    }
+
+    private void runAll() {
+        on(
+                Workload.inserts(plan.scaled(ROWS), 1000),
+                this::measureMain,
+                "stream",
+                "snapshot",
+                "exactly-once",
+                "connect",
+                "launch",
+                "tenfold");
+        on(
+                Workload.inserts(plan.scaled(ROWS / 3), 1000),
+                track -> {
+                    compare(
+                            "schemas",
+                            "Records with schemas",
+                            track,
+                            Map.of(
+                                    "key.converter",
+                                    "org.apache.kafka.connect.json.JsonConverter",
+                                    "key.converter.schemas.enable",
+                                    "true",
+                                    "value.converter",
+                                    "org.apache.kafka.connect.json.JsonConverter",
+                                    "value.converter.schemas.enable",
+                                    "true"));
+                    compare(
+                            "unwrap",
+                            "The unwrap transform",
+                            track,
+                            Map.of(
+                                    "transforms",
+                                    "unwrap",
+                                    "transforms.unwrap.type",
+                                    "io.debezium.transforms.ExtractNewRecordState"));
+                },
+                "schemas",
+                "unwrap");
+        compareOn("single-rows", "Single-row transactions", Workload.inserts(plan.scaled(ROWS / 5), 1));
+        compareOn("updates", "Updates and deletes", Workload.updatesAndDeletes(plan.scaled(ROWS / 5)));
+        compareOn("wide", "100 columns", Workload.wide(plan.scaled(ROWS / 10)));
+        compareOn("tables", "1,000 tables", Workload.manyTables(plan.scaled(ROWS / 3), 1000));
+        for (int round = 0; round < plan.rounds() && plan.has("latency"); round++) {
+            report.add(
+                    atMost(1 / 3.0, "Insert to consumer, p99", "ms", PEER), latency(TAILRACE), ofPeer(this::latency));
+        }
+        on(
+                Workload.inserts(1000, 1000),
+                track -> report.add(atMost(0.01, "An idle connector", "cores", "one core"), idleCores(track), 1),
+                "idle");
+    }
+
+    /** Loads a workload if any of these measures is wanted, and takes the rounds. */
+    private void on(Workload workload, Consumer<Track> round, String... names) {
+        if (Stream.of(names).anyMatch(plan::has)) {
+            try (Track track = new Track(server, kafka, workload)) {
+                for (int number = 0; number < plan.rounds(); number++) {
+                    round.accept(track);
+                }
+            }
+        }
+    }
+
+    private void measureMain(Track track) {
+        if (Stream.of("stream", "exactly-once", "connect", "tenfold").anyMatch(plan::has)) {
+            measureStream(track);
+        }
+        if (plan.has("snapshot")) {
+            Map<String, String> initial = Map.of("snapshot.mode", "initial");
+            Result own = track.race(TAILRACE, initial, plan.profiling("snapshot"));
+            Result peer = racePeer(track, initial);
+            report.add(atLeast(2.5, "Snapshot", RATE, PEER), own.rowsPerSecond(), peer.rowsPerSecond());
+            report.add(
+                    atMost(0.25, "Snapshot, CPU", CPU, PEER), own.cpuSecondsPerMillion(), peer.cpuSecondsPerMillion());
+        }
+        if (plan.has("launch")) {
+            Function<Contender, Double> launch = contender -> track.with(
+                    contender,
+                    Map.of(),
+                    List.of(),
+                    run -> (run.topics().await(1, run.process()).nanos() - run.launchNanos()) / 1e9);
+            report.add(atMost(0.5, "Launch to first record", "s", PEER), launch.apply(TAILRACE), ofPeer(launch));
+        }
+    }
+
+    private void measureStream(Track track) {
+        Result own = track.race(TAILRACE, Map.of(), plan.profiling("stream"));
+        if (plan.has("exactly-once")) {
+            report.add(
+                    atLeast(0.85, "Streaming exactly once", RATE, "at least once"),
+                    track.race(TAILRACE, Map.of("exactly.once", "true"), plan.profiling("exactly-once"))
+                            .rowsPerSecond(),
+                    own.rowsPerSecond());
+        }
+        Result peer = plan.has("stream") || plan.has("connect") ? racePeer(track, Map.of()) : Result.NONE;
+        if (plan.has("stream")) {
+            report.add(atLeast(3, "Streaming", RATE, PEER), own.rowsPerSecond(), peer.rowsPerSecond());
+            report.add(
+                    atLeast(0.9, "Streaming", RATE, "pg_recvlogical"),
+                    own.rowsPerSecond(),
+                    track.rowsPerSecondToNowhere());
+            report.add(
+                    atMost(0.25, "Streaming, CPU", CPU, PEER), own.cpuSecondsPerMillion(), peer.cpuSecondsPerMillion());
+            report.add(
+                    atMost(Double.NaN, "Streaming, peak resident memory", "MB", PEER),
+                    own.residentMegabytes(),
+                    peer.residentMegabytes());
+        }
+        if (plan.has("connect")) {
+            report.add(
+                    atLeast(1, "On Kafka Connect", RATE, PEER),
+                    track.race(Contender.TAILRACE_ON_CONNECT, Map.of(), plan.profiling("connect"))
+                            .rowsPerSecond(),
+                    peer.rowsPerSecond());
+        }
+        if (plan.has("tenfold")) {
+            try (Track tenfold = new Track(server, kafka, Workload.inserts(10 * plan.scaled(ROWS), 1000))) {
+                Result large = tenfold.race(TAILRACE, Map.of(), List.of());
+                report.add(
+                        atLeast(Double.NaN, "Ten times the rows", RATE, "the usual rows"),
+                        large.rowsPerSecond(),
+                        own.rowsPerSecond());
+                report.add(
+                        atMost(Double.NaN, "Ten times the rows, peak resident memory", "MB", "the usual rows"),
+                        large.residentMegabytes(),
+                        own.residentMegabytes());
+            }
+        }
+    }
+
+    private void compareOn(String name, String title, Workload workload) {
+        on(workload, track -> compare(name, title, track, Map.of()), name);
+    }
+
+    private void compare(String name, String title, Track track, Map<String, String> settings) {
+        if (plan.has(name)) {
+            report.add(
+                    atLeast(1, title, RATE, PEER),
+                    track.race(TAILRACE, settings, plan.profiling(name)).rowsPerSecond(),
+                    racePeer(track, settings).rowsPerSecond());
+        }
+    }
+
+    private Result racePeer(Track track, Map<String, String> settings) {
+        return plan.withPeer() ? track.race(DEBEZIUM, settings, List.of()) : Result.NONE;
+    }
+
+    private double ofPeer(Function<Contender, Double> measurement) {
+        return plan.withPeer() ? measurement.apply(DEBEZIUM) : Double.NaN;
+    }
+
+    private double latency(Contender contender) {
+        try (Track track = new Track(server, kafka, Workload.inserts(0, 1))) {
+            return track.with(contender, Map.of(), List.of(), run -> {
+                track.database().await("SELECT count(*) = 1 FROM pg_stat_replication WHERE state = 'streaming'");
+                return Latency.p99Millis(run.topics(), plan.scaled(30_000), () -> inserter(track.database()));
+            });
+        }
+    }
+
+    /** The time counts from before the insert. */
+    private static Latency.Writer inserter(PostgresDatabase db) {
+        try {
+            Connection connection = db.connect();
+            PreparedStatement insert = connection.prepareStatement(
+                    "INSERT INTO t VALUES (txid_current(), 1, 9.99, now(), ?, repeat('x', 100), true, '{\"tag\": \"t1\", \"rank\": 1}')");
+            return text -> {
+                long startNanos = System.nanoTime();
+                insert.setString(1, text);
+                insert.execute();
+                return startNanos;
+            };
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private double idleCores(Track track) {
+        return track.with(TAILRACE, Map.of(), plan.profiling("idle"), run -> {
+            run.topics().await(1000, run.process());
+            LockSupport.parkNanos(Duration.ofSeconds(5).toNanos());
+            double before = Usage.cpuSeconds(run.process());
+            long startNanos = System.nanoTime();
+            LockSupport.parkNanos(Duration.ofSeconds(15).toNanos());
+            return (Usage.cpuSeconds(run.process()) - before) / Usage.secondsSince(startNanos);
+        });
+    }
+}

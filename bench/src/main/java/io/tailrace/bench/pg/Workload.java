@@ -1,0 +1,81 @@
+package io.tailrace.bench.pg;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Tables, and the changes that a slot then holds.
+ *
+ * @param setup SQL from before the slot
+ * @param changes SQL whose changes are captured
+ * @param rows how many rows they change
+ * @param records how many records they make
+ */
+record Workload(List<String> tables, List<String> setup, List<String> changes, int rows, int records) {
+    static final String COLUMNS = "id bigint PRIMARY KEY, quantity int, price numeric(12,2), created timestamptz,"
+            + " name varchar(40), note text, active boolean, details jsonb";
+
+    private static final String VALUES = "n, n % 1000, n % 100000 / 100.0, clock_timestamp(), 'name ' || n,"
+            + " left(md5(n::text) || md5('a' || n) || md5('b' || n) || md5('c' || n), 100), n % 2 = 0,"
+            + " jsonb_build_object('tag', 't' || n % 50, 'rank', n % 10)";
+
+    static Workload inserts(int rows, int perTransaction) {
+        return new Workload(
+                List.of("t"),
+                List.of(create("t", COLUMNS)),
+                List.of(fill("'t'", VALUES, rows, perTransaction)),
+                rows,
+                rows);
+    }
+
+    /** Updates every row, and deletes half of them, which makes a tombstone too. */
+    static Workload updatesAndDeletes(int rows) {
+        String each =
+                "DO $$ BEGIN FOR i IN 0 .. %d LOOP %s WHERE id > i * 1000 AND id <= i * 1000 + %d; COMMIT; END LOOP; END $$";
+        return new Workload(
+                List.of("t"),
+                List.of(create("t", COLUMNS), fill("'t'", VALUES, rows, 1000)),
+                List.of(
+                        each.formatted(rows / 1000 - 1, "UPDATE t SET quantity = quantity + 1", 1000),
+                        each.formatted(rows / 1000 - 1, "DELETE FROM t", 500)),
+                rows * 3 / 2,
+                rows * 2);
+    }
+
+    static Workload wide(int rows) {
+        List<String> types = List.of("int", "text", "numeric(12,2)", "timestamptz");
+        List<String> values = List.of("n % 1000", "'text ' || n", "n % 100000 / 100.0", "now()");
+        String columns = IntStream.range(1, 100)
+                .mapToObj(i -> "c" + i + " " + types.get(i % 4))
+                .collect(joining(", ", "id bigint PRIMARY KEY, ", ""));
+        String row = IntStream.range(1, 100).mapToObj(i -> values.get(i % 4)).collect(joining(", ", "n, ", ""));
+        return new Workload(
+                List.of("t"), List.of(create("t", columns)), List.of(fill("'t'", row, rows, 1000)), rows, rows);
+    }
+
+    /** Each transaction writes 100 rows to the next of the tables. */
+    static Workload manyTables(int rows, int count) {
+        List<String> tables = IntStream.range(0, count).mapToObj(i -> "t" + i).toList();
+        return new Workload(
+                tables,
+                tables.stream().map(table -> create(table, COLUMNS)).toList(),
+                List.of(fill("'t' || i % " + count, VALUES, rows, 100)),
+                rows,
+                rows);
+    }
+
+    private static String create(String table, String columns) {
+        return "CREATE TABLE " + table + " (" + columns + ")";
+    }
+
+    /** {@code table} is an expression in the transaction's number i, and {@code values} in the row's number n. */
+    private static String fill(String table, String values, int rows, int perTransaction) {
+        return """
+                DO $$ BEGIN FOR i IN 0 .. %d LOOP
+                    EXECUTE 'INSERT INTO ' || %s || $q$ SELECT %s FROM generate_series($1 + 1, $1 + %d) n$q$ USING i * %4$d;
+                    COMMIT;
+                END LOOP; END $$""".formatted(rows / perTransaction - 1, table, values, perTransaction);
+    }
+}
