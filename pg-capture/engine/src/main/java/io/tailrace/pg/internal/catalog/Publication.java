@@ -8,6 +8,7 @@ import io.tailrace.pg.internal.connection.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -27,6 +28,14 @@ public final class Publication {
                 JOIN pg_class c ON relnamespace = n.oid AND relname = tablename
             WHERE pubname = ? ORDER BY nspname, relname
             """;
+    private static final String LISTED = """
+            WITH p AS (SELECT oid FROM pg_publication WHERE pubname = ?)
+            SELECT prrelid FROM pg_publication_rel JOIN p ON p.oid = prpubid
+            """;
+    private static final String IN_LISTED_SCHEMAS = """
+            UNION SELECT c.oid FROM pg_publication_namespace JOIN p ON p.oid = pnpubid
+                JOIN pg_class c ON relnamespace = pnnspid
+            """;
 
     private final Sql sql;
     private final ConnectorConfig config;
@@ -34,6 +43,7 @@ public final class Publication {
     /** What a publication says of itself. {@code leftOut} has the operations that it does not publish. */
     record Header(
             boolean allTables,
+            boolean viaRoot,
             List<Operation> leftOut,
             @Nullable String comment) {}
 
@@ -56,13 +66,14 @@ public final class Publication {
         if (sql.since(11) && !row.getBoolean("pubtruncate")) {
             leftOut.add(Operation.TRUNCATE);
         }
-        return new Header(row.getBoolean("puballtables"), leftOut, row.getString("comment"));
+        return new Header(row.getBoolean("puballtables"), sql.since(13) && row.getBoolean("pubviaroot"), leftOut, row.getString("comment"));
     }
 
     /** The captured tables. Without a publication, which only a lone snapshot can do, those that one would have. */
     public List<PublishedTable> capturedTables() {
         if (find().isEmpty()) {
-            return wanted(UserTable.all(sql), config.source().viaPartitionRoot() && sql.since(13));
+            Map<Long, UserTable> all = UserTable.all(sql);
+            return namesOf(all, selected(all), config.source().viaPartitionRoot() && sql.since(13));
         }
         String query = TABLES.formatted(
                 sql.since(15) ? "attnames::text[], rowfilter" : "NULL::text[] AS attnames, NULL AS rowfilter");
@@ -82,9 +93,42 @@ public final class Publication {
                 row.getString("rowfilter"));
     }
 
-    /** The tables to list: with {@code viaRoot} the topmost of each partition tree, else its leaves. */
+    /** The names of the captured tables. Unlike {@link #capturedTables}, this waits for no table's lock. */
+    public List<String> capturedNames() {
+        return published(UserTable.all(sql)).stream()
+                .filter(this::captures)
+                .map(PublishedTable::qualifiedName)
+                .toList();
+    }
+
+    /** The tables under whose names the stream has changes, without their column lists and row filters. */
+    List<PublishedTable> published(Map<Long, UserTable> all) {
+        Header header = find().orElse(null);
+        if (header == null) {
+            return List.of();
+        }
+        String query = LISTED + (sql.since(15) ? IN_LISTED_SCHEMAS : "");
+        Set<Long> listed = Set.copyOf(sql.query(task(), query, row -> row.getLong(1), name()));
+        Set<Long> members = all.values().stream()
+                .filter(found -> header.allTables() || found.isUnder(listed))
+                .map(found -> found.table().oid())
+                .collect(toSet());
+        return namesOf(all, members, header.viaRoot());
+    }
+
+    /** The tables to list in a publication: the selected ones, and the signal table. */
     List<PublishedTable> wanted(Map<Long, UserTable> all, boolean viaRoot) {
-        Set<Long> selected = selected(all);
+        Set<Long> wanted = new HashSet<>(selected(all));
+        all.values().stream().map(UserTable::table).filter(this::isForSignals).forEach(table -> wanted.add(table.oid()));
+        return namesOf(all, wanted, viaRoot);
+    }
+
+    boolean isForSignals(PublishedTable table) {
+        return config.snapshot().signals().isTable(table.schema(), table.name());
+    }
+
+    /** With {@code viaRoot} the topmost of each partition tree, else its leaves. */
+    private static List<PublishedTable> namesOf(Map<Long, UserTable> all, Set<Long> selected, boolean viaRoot) {
         return all.values().stream()
                 .filter(found -> selected.contains(found.table().oid()))
                 .filter(found -> viaRoot
@@ -102,7 +146,7 @@ public final class Publication {
                 .collect(toSet());
     }
 
-    private boolean captures(PublishedTable table) {
+    boolean captures(PublishedTable table) {
         return config.selection().captures(table.schema(), table.name());
     }
 

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
@@ -25,12 +24,6 @@ public final class PublicationSetup {
     /** The comment that tells a publication which follows the include list from one that is left as it is. */
     private static final String MANAGED = "Managed by Tailrace";
 
-    private static final String WRITERS = """
-            SELECT transactionid::text FROM pg_locks WHERE locktype = 'transactionid' AND mode = 'ExclusiveLock'
-                AND virtualtransaction IN (
-                    SELECT virtualtransaction FROM pg_locks JOIN pg_database d ON d.oid = database
-                    WHERE datname = current_database() AND relation = ANY (?::oid[]) AND mode = 'RowExclusiveLock')
-            """;
     private static final Duration WRITERS_PAUSE = Duration.ofMillis(100);
 
     private final Sql sql;
@@ -59,10 +52,27 @@ public final class PublicationSetup {
         Publication.Header existing = publication.find().orElse(null);
         if (existing == null) {
             create(all);
-        } else if (MANAGED.equals(existing.comment()) && !existing.allTables() && mayChange()) {
+        } else if (isManaged(existing) && !existing.allTables() && mayChange()) {
             update(all, mayShrink);
         }
         verify(all, existing);
+        checkSignalTable(all);
+    }
+
+    private void checkSignalTable(Map<Long, UserTable> all) {
+        String signals = config.snapshot().signals().table();
+        if (signals == null || publication.published(all).stream().anyMatch(publication::isForSignals)) {
+            return;
+        }
+        List<PublishedTable> found = all.values().stream()
+                .map(UserTable::table)
+                .filter(publication::isForSignals)
+                .toList();
+        warn("no signal will be seen, since publication [" + name + "] lacks [" + signals
+                + "] of [signal.data.collection]; "
+                + (found.isEmpty()
+                        ? "create it with the columns (id text PRIMARY KEY, type text, data text), and start again"
+                        : "have its owner run: " + alter("ADD", found)));
     }
 
     /** Throws unless every table that the include lists select would be read. It changes nothing. */
@@ -87,6 +97,10 @@ public final class PublicationSetup {
         }
     }
 
+    static boolean isManaged(Publication.Header header) {
+        return MANAGED.equals(header.comment());
+    }
+
     private boolean mayChange() {
         return !config.source().passive() && config.source().autocreate() != Autocreate.DISABLED;
     }
@@ -100,7 +114,7 @@ public final class PublicationSetup {
             scope = "";
         } else if (listed) {
             checkCoverage(all, wanted);
-            if (wanted.isEmpty()) {
+            if (wanted.stream().noneMatch(publication::captures)) {
                 throw Failure.fatal("publication [" + name + "] would be empty, since no table of [" + config.database()
                         + "] is selected; check the include lists, whose patterns match the whole of schema.table");
             }
@@ -136,9 +150,9 @@ public final class PublicationSetup {
         if (!added.isEmpty()) {
             change("add to", alter("ADD", added), "");
             warn("publication [" + name + "] now has " + names(added) + "; their changes are captured from now on, and"
-                    + " the rows that they already hold only by a snapshot");
+                    + " the rows that they already hold only by a snapshot, as after an execute-snapshot signal");
             warnOfUnidentified(all, oids(added));
-            awaitWriters(all, oids(added));
+            awaitWriters(oids(added));
         }
         if (!removed.isEmpty() && mayShrink) {
             change("take tables out of", alter("DROP", removed), "");
@@ -146,17 +160,12 @@ public final class PublicationSetup {
     }
 
     /** What an open transaction wrote before a table was added would be in neither the stream nor a snapshot. */
-    private void awaitWriters(Map<Long, UserTable> all, Set<Long> added) {
-        String tables = all.values().stream()
-                .filter(found -> found.isUnder(added))
-                .map(found -> Long.toString(found.table().oid()))
-                .collect(joining(",", "{", "}"));
-        Supplier<List<String>> writers = () -> sql.strings("look for writers", WRITERS, tables);
-        Set<String> earlier = Set.copyOf(writers.get());
+    private void awaitWriters(Set<Long> added) {
+        Set<Long> earlier = Writers.of(sql, added);
         if (!earlier.isEmpty()) {
             log.info("[{}] waiting for the transactions that are writing to the added tables", config.name());
         }
-        while (!Collections.disjoint(earlier, writers.get())) {
+        while (!Collections.disjoint(earlier, Writers.of(sql, added))) {
             LockSupport.parkNanos(WRITERS_PAUSE.toNanos());
         }
     }

@@ -26,6 +26,11 @@ public record PublishedTable(
                 : columns.contains(column.name()) && (withGenerated || !column.generated());
     }
 
+    /** This table with only some of its published columns. */
+    public PublishedTable narrowedTo(List<String> some) {
+        return new PublishedTable(oid, schema, name, partitioned, some, withGenerated, rowFilter);
+    }
+
     /** The name as users write it in a list, {@code schema.table}. */
     public String qualifiedName() {
         return schema + '.' + name;

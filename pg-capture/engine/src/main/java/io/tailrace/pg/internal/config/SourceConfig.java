@@ -2,6 +2,7 @@ package io.tailrace.pg.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tailrace.pg.spi.SnapshotPolicy;
 import java.time.Duration;
 
 /**
@@ -9,6 +10,7 @@ import java.time.Duration;
  *
  * @param plugin the decoder that the user asked for, although pgoutput is always used
  * @param slotPatience how long a start waits for a slot that another reader holds
+ * @param snapshotMode the mode, which is {@code INITIAL_ONLY} for any policy that does not stream
  */
 public record SourceConfig(
         String slot,
@@ -18,7 +20,8 @@ public record SourceConfig(
         Autocreate autocreate,
         boolean viaPartitionRoot,
         boolean passive,
-        SnapshotMode snapshotMode) {
+        SnapshotMode snapshotMode,
+        SnapshotPolicy snapshotPolicy) {
 
     /** {@code publication.autocreate.mode}. */
     public enum Autocreate {
@@ -36,19 +39,12 @@ public record SourceConfig(
         ALWAYS,
         WHEN_NEEDED,
         NO_DATA,
-        NEVER;
-
-        public boolean readsRows() {
-            return this != NO_DATA && this != NEVER;
-        }
+        NEVER,
+        CONFIGURATION_BASED,
+        CUSTOM;
 
         public boolean streams() {
             return this != INITIAL_ONLY;
-        }
-
-        /** Whether a gap in the history leads to a new snapshot, and not to a stop. */
-        public boolean recovers() {
-            return this == ALWAYS || this == WHEN_NEEDED;
         }
     }
 
@@ -57,6 +53,8 @@ public record SourceConfig(
         if (publication.getBytes(UTF_8).length > 63) {
             throw settings.invalid(Key.PUBLICATION, "at most 63 bytes long");
         }
+        SnapshotMode mode = settings.choice(Key.SNAPSHOT_MODE, SnapshotMode.class);
+        SnapshotPolicy policy = SnapshotPolicies.of(mode, settings);
         return new SourceConfig(
                 settings.text(Key.SLOT, "[a-z0-9_]{1,63}", "at most 63 lower-case letters, digits and underscores"),
                 settings.text(Key.PLUGIN, "(?i)pgoutput|decoderbufs|wal2json\\w*", "pgoutput"),
@@ -66,6 +64,7 @@ public record SourceConfig(
                 settings.choice(Key.AUTOCREATE, Autocreate.class),
                 settings.flag(Key.VIA_ROOT),
                 settings.flag(Key.PASSIVE),
-                settings.choice(Key.SNAPSHOT_MODE, SnapshotMode.class));
+                policy.shouldStream() ? mode : SnapshotMode.INITIAL_ONLY,
+                policy);
     }
 }

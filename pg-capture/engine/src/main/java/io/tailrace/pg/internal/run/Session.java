@@ -75,7 +75,7 @@ final class Session {
         Walsender walsender = null;
         try (Checkpointer checkpointer = new Checkpointer(config.name(), store, offset, outlet, control)) {
             if (snapshot != null) {
-                snapshot.sendTo(outlet, control);
+                snapshot.sendTo(outlet, connections, control);
                 // This is acknowledged only after every row, and storing it is what completes the snapshot.
                 outlet.mark(offset.position());
             }

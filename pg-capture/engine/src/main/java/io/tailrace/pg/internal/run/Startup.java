@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.core.Position;
 import io.tailrace.pg.internal.catalog.Preconditions;
-import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.PublicationSetup;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.config.ConnectorConfig;
@@ -14,9 +13,11 @@ import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.connection.Walsender;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.Lsn;
+import io.tailrace.pg.internal.snapshot.Snapshot;
 import io.tailrace.pg.internal.state.Continuity;
 import io.tailrace.pg.internal.state.Offset;
 import io.tailrace.pg.internal.state.OffsetStore;
+import io.tailrace.pg.spi.SnapshotPolicy.Occasion;
 import java.time.Duration;
 import java.util.Optional;
 import org.apache.logging.log4j.LogManager;
@@ -64,10 +65,7 @@ final class Startup {
                 ? Continuity.gapWithoutOffset(imported, source.slot(), slot)
                 : Continuity.gap(stored, server, walsender.forks(server), source.slot(), slot);
         gap.ifPresent(this::acceptGap);
-        boolean snapshot = source.snapshotMode().readsRows()
-                && (gap.isPresent()
-                        || (stored == null ? !imported : stored.snapshotPending())
-                        || (first && source.snapshotMode() == SourceConfig.SnapshotMode.ALWAYS));
+        boolean snapshot = gap.isPresent() || wantsSnapshot(stored, imported, first);
 
         // Connectors that share a publication take turns, each until its slot shows that it is a reader.
         // A backend that waits for a lock does not notice a client that has given up, so each retry would leave one.
@@ -75,7 +73,7 @@ final class Startup {
         lockPublication("pg_advisory_lock");
         new PublicationSetup(sql, config).ensure(!Slot.hasOthers(sql, source.slot()));
         if (snapshot) {
-            preconditions.checkReadable(new Publication(sql, config).capturedTables());
+            preconditions.checkReadable(Snapshot.tablesOf(sql, config));
         }
         Walsender.NewSlot created = slot == null || slot.lost() ? createSlot(slot != null) : null;
         lockPublication("pg_advisory_unlock");
@@ -99,17 +97,27 @@ final class Startup {
         return new Start(offset, created == null ? null : created.snapshotName());
     }
 
+    private boolean wantsSnapshot(@Nullable Offset stored, boolean imported, boolean first) {
+        if (stored == null && !imported) {
+            return source.snapshotPolicy().shouldSnapshot(Occasion.FIRST_START);
+        }
+        if (stored != null && stored.snapshotPending()) {
+            return !first || source.snapshotPolicy().shouldSnapshot(Occasion.UNFINISHED);
+        }
+        return first && source.snapshotPolicy().shouldSnapshot(Occasion.RESTART);
+    }
+
     /** A snapshot with no stream needs no slot, which would only hold WAL back. */
     private Start loneSnapshot(Walsender.Server server, @Nullable Slot slot, Preconditions preconditions) {
         new PublicationSetup(sql, config).verify();
-        preconditions.checkReadable(new Publication(sql, config).capturedTables());
+        preconditions.checkReadable(Snapshot.tablesOf(sql, config));
         Lsn lsn = slot == null ? server.flushedLsn() : requireNonNullElse(slot.confirmedLsn(), server.flushedLsn());
         Position position = new Position(lsn.value(), 0);
         return new Start(offset(server, streamName(server, null, false), position, true), null);
     }
 
     private void acceptGap(String gap) {
-        if (!source.snapshotMode().recovers()) {
+        if (!source.snapshotPolicy().shouldSnapshot(Occasion.GAP)) {
             throw Failure.fatal(gap + "; capture stops so as not to skip changes. To go on from a new snapshot, which"
                     + " cannot show what was deleted meanwhile, set [snapshot.mode] to when_needed; or, to start as if"
                     + " for the first time, drop the slot, choose another [slot.name] and delete [" + store.location()

@@ -9,41 +9,71 @@ import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.sink.Outlet;
 import org.jspecify.annotations.Nullable;
 
-/** Sends a snapshot's rows one behind, since only the next row shows whether one is the last. */
+/**
+ * Sends each table's rows one behind, since only the next row shows whether one is the last. Tables may interleave.
+ * It is for one thread.
+ */
 final class MarkedRows {
     private final Outlet outlet;
     private final Transaction transaction;
-    private @Nullable Held held;
-    private long count;
 
-    private record Held(Table table, Tuple row, SnapshotMark mark) {}
+    /** The table that ended last, whose last row is the snapshot's unless another comes. */
+    private @Nullable OfTable ended;
+
+    private long count;
 
     MarkedRows(Outlet outlet, Transaction transaction) {
         this.outlet = outlet;
         this.transaction = transaction;
     }
 
-    void add(Table table, Tuple row) {
-        SnapshotMark mark = SnapshotMark.FIRST;
-        if (held != null) {
-            boolean sameTable = held.table.oid() == table.oid();
-            send(held, sameTable ? held.mark : SnapshotMark.LAST_IN_DATA_COLLECTION);
-            mark = sameTable ? SnapshotMark.TRUE : SnapshotMark.FIRST_IN_DATA_COLLECTION;
-        }
-        held = new Held(table, row, mark);
-    }
-
     /** Sends the last row, and returns how many there were. */
     long finish() {
-        if (held != null) {
-            send(held, SnapshotMark.LAST);
-        }
+        sendEnded(SnapshotMark.LAST);
         return count;
     }
 
-    private void send(Held next, SnapshotMark mark) {
-        outlet.send(new RowChange(
-                Operation.READ, next.table, null, next.row, transaction, transaction.commitLsn(), null, mark));
-        count++;
+    private void sendEnded(SnapshotMark mark) {
+        if (ended != null) {
+            ended.sendHeld(mark);
+            ended = null;
+        }
+    }
+
+    /** The rows of one table, which is read in some number of pieces. */
+    final class OfTable {
+        private final Table table;
+        private int piecesLeft;
+        private @Nullable Tuple held;
+        private boolean begun;
+
+        OfTable(Table table, int pieces) {
+            this.table = table;
+            this.piecesLeft = pieces;
+        }
+
+        void add(Tuple row) {
+            sendEnded(SnapshotMark.LAST_IN_DATA_COLLECTION);
+            SnapshotMark first = count == 0 ? SnapshotMark.FIRST : SnapshotMark.FIRST_IN_DATA_COLLECTION;
+            sendHeld(begun ? SnapshotMark.TRUE : first);
+            held = row;
+        }
+
+        void endPiece() {
+            if (--piecesLeft == 0 && held != null) {
+                sendEnded(SnapshotMark.LAST_IN_DATA_COLLECTION);
+                ended = this;
+            }
+        }
+
+        private void sendHeld(SnapshotMark mark) {
+            if (held != null) {
+                outlet.send(new RowChange(
+                        Operation.READ, table, null, held, transaction, transaction.commitLsn(), null, mark));
+                held = null;
+                begun = true;
+                count++;
+            }
+        }
     }
 }

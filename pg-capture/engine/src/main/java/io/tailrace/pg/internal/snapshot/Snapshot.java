@@ -4,26 +4,21 @@ import static java.util.stream.Collectors.joining;
 
 import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.PublishedTable;
-import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.connection.Connections;
 import io.tailrace.pg.internal.connection.Sql;
-import io.tailrace.pg.internal.event.Column;
-import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.event.Transaction;
 import io.tailrace.pg.internal.failure.Failure;
-import io.tailrace.pg.internal.protocol.CopyText;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
-import java.util.Comparator;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.copy.CopyOut;
 
 /**
  * One consistent read of the captured tables by COPY. It takes only ACCESS SHARE locks, which block no writer.
@@ -64,47 +59,104 @@ public final class Snapshot {
     public Snapshot(Sql sql, ConnectorConfig config, @Nullable String exportedName, Lsn streamStart) {
         this.sql = sql;
         this.config = config;
-        sql.execute("begin the snapshot", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-        if (exportedName != null) {
-            sql.execute("import the slot's snapshot", "SET TRANSACTION SNAPSHOT " + Sql.literal(exportedName));
-        }
+        begin(sql, exportedName);
         transaction = sql.query(
                         "begin the snapshot",
                         "SELECT txid_snapshot_xmax(txid_current_snapshot()), (extract(epoch FROM now()) * 1e6)::bigint",
                         row -> new Transaction(
                                 row.getLong(1), streamStart.value(), row.getLong(2), streamStart.value(), null))
                 .get(0);
-        tables = new Publication(sql, config).capturedTables();
+        limitLockWaits(Sql.USUAL_TIMEOUT);
+        tables = tablesOf(sql, config);
+    }
+
+    /** The captured tables that a snapshot reads. */
+    public static List<PublishedTable> tablesOf(Sql sql, ConnectorConfig config) {
+        return new Publication(sql, config)
+                .capturedTables().stream()
+                        .filter(table -> config.snapshot().tables().test(table.qualifiedName()))
+                        .filter(table -> config.source().snapshotPolicy().includes(table.qualifiedName()))
+                        .toList();
+    }
+
+    static void begin(Sql sql, @Nullable String exportedName) {
+        sql.execute("begin the snapshot", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+        if (exportedName != null) {
+            sql.execute("import the snapshot", "SET TRANSACTION SNAPSHOT " + Sql.literal(exportedName));
+        }
     }
 
     /** Sends every row, and ends the transaction. */
-    public void sendTo(Outlet outlet, Control control) {
+    public void sendTo(Outlet outlet, Connections connections, Control control) {
         log.info("[{}] taking a snapshot of [{}] tables", config.name(), tables.size());
+        warnOfIdleQueries();
         sql.waitAtMost(config.database().queryTimeout());
-        TableCatalog catalog = new TableCatalog(sql, config);
         MarkedRows rows = new MarkedRows(outlet, transaction);
-        try {
-            lockTables();
-            for (PublishedTable table : tables) {
-                copy(table, catalog.describe(table), rows, control);
+        unlessChangedMeanwhile(this::lockTables);
+        Pieces planner = new Pieces(sql, config, rows);
+        List<Piece> pieces =
+                tables.stream().flatMap(table -> planner.of(table).stream()).toList();
+        unlessChangedMeanwhile(() -> {
+            for (Piece piece : sendInParallel(pieces, control)) {
+                piece.read(sql, connections, config, row -> {
+                    control.check();
+                    piece.rows().add(row);
+                });
+                piece.rows().endPiece();
             }
-        } catch (Failure e) {
-            throw CHANGED_MEANWHILE.contains(Sql.stateOf(e)) ? new Failure(Failure.Kind.PASSING, e.getMessage(), e) : e;
-        }
+        });
         sql.execute("end the snapshot", "COMMIT");
         sql.waitAtMost(Sql.USUAL_TIMEOUT);
         log.info("[{}] the snapshot has read [{}] rows", config.name(), rows.finish());
     }
 
+    private static void unlessChangedMeanwhile(Runnable work) {
+        try {
+            work.run();
+        } catch (Failure e) {
+            throw CHANGED_MEANWHILE.contains(Sql.stateOf(e)) ? new Failure(Failure.Kind.PASSING, e.getMessage(), e) : e;
+        }
+    }
+
+    /** Returns the pieces that are left for this connection. */
+    private List<Piece> sendInParallel(List<Piece> pieces, Control control) {
+        if (config.snapshot().threads() == 1 || pieces.size() < 2) {
+            return pieces;
+        }
+        String exported =
+                sql.strings("export the snapshot", "SELECT pg_export_snapshot()").get(0);
+        try (Workers workers = new Workers(config, exported, pieces, control)) {
+            return workers.send();
+        }
+    }
+
+    private void warnOfIdleQueries() {
+        for (String name : config.snapshot().queries().keySet()) {
+            if (tables.stream().noneMatch(table -> table.qualifiedName().equalsIgnoreCase(name))) {
+                log.warn(
+                        "[{}] [snapshot.select.statement.overrides] has [{}], which the snapshot does not read; name"
+                                + " a captured table as schema.table",
+                        config.name(),
+                        name);
+            }
+        }
+    }
+
+    /** The server must give up before this side does, or its backend would go on waiting for the lock. */
+    private void limitLockWaits(Duration silenceLimit) {
+        long millis = Stream.of(config.snapshot().lockTimeout(), silenceLimit.dividedBy(2))
+                .mapToLong(Duration::toMillis)
+                .filter(limit -> limit > 0)
+                .min()
+                .orElse(0);
+        sql.execute("begin the snapshot", "SET LOCAL lock_timeout = " + millis);
+    }
+
     /** A query takes the same lock as LOCK TABLE, and is content with the right to read one column. */
     private void lockTables() {
-        // The server must give up before this side does, or its backend would go on waiting for the lock.
-        sql.execute(
-                "begin the snapshot",
-                "SET LOCAL lock_timeout = "
-                        + config.database().queryTimeout().dividedBy(2).toMillis());
+        limitLockWaits(config.database().queryTimeout());
         for (PublishedTable table : tables) {
-            sql.execute("lock table [" + table.qualifiedName() + "]", "SELECT FROM " + table.sqlSource() + " LIMIT 0");
+            sql.execute("lock table [" + table.qualifiedName() + "] within [snapshot.lock.timeout.ms]", "SELECT FROM " + table.sqlSource() + " LIMIT 0");
         }
         String oids = tables.stream().map(table -> Long.toString(table.oid())).collect(joining(",", "{", "}"));
         List<String> replaced = sql.strings("check the snapshot's tables", REPLACED, oids);
@@ -112,25 +164,5 @@ public final class Snapshot {
             throw Failure.passing(
                     "tables " + replaced + " were rewritten or renamed as the snapshot began, so it starts again");
         }
-    }
-
-    private void copy(PublishedTable published, Table table, MarkedRows rows, Control control) {
-        String columns = Stream.concat(table.columns().stream(), table.key().stream())
-                .sorted(Comparator.comparingInt(Column::index))
-                .map(column -> Sql.identifier(column.name()))
-                .distinct()
-                .collect(joining(", "));
-        String filter = published.rowFilter() == null ? "" : " WHERE " + published.rowFilter();
-        String copy = "COPY (SELECT " + columns + " FROM " + published.sqlSource() + filter + ") TO STDOUT";
-        String grant = "have its owner run: GRANT SELECT ON " + published.sqlName() + " TO "
-                + Sql.identifier(config.database().user()) + ";";
-        sql.call("read table [" + table.qualifiedName() + "]", Map.of("42501", grant), driver -> {
-            CopyOut out = driver.getCopyAPI().copyOut(copy);
-            for (byte[] line = out.readFromCopy(); line != null; line = out.readFromCopy()) {
-                control.check();
-                rows.add(table, CopyText.decode(line, table.width()));
-            }
-            return true;
-        });
     }
 }

@@ -1,0 +1,38 @@
+package io.tailrace.pg.internal.catalog;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tailrace.pg.internal.connection.Sql;
+import java.util.Set;
+
+/** Finds the transactions that have written and are not yet visible, by their locks. Ids have 32 bits, as in the stream. */
+public final class Writers {
+    private static final String TASK = "look for writers";
+    private static final String ALL =
+            "SELECT transactionid::text FROM pg_locks WHERE locktype = 'transactionid' AND mode = 'ExclusiveLock'";
+
+    /** An insert or an update takes the first lock, and TRUNCATE the second. */
+    private static final String OF_TABLES = """
+            WITH RECURSIVE tree (oid) AS (
+                SELECT unnest(?::oid[])
+                UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid
+                    JOIN pg_class c ON c.oid = inhrelid AND relispartition)
+            %s AND virtualtransaction IN (
+                SELECT virtualtransaction FROM pg_locks JOIN pg_database d ON d.oid = database
+                WHERE datname = current_database() AND relation IN (SELECT oid FROM tree)
+                    AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock') AND granted)
+            """.formatted(ALL);
+
+    private Writers() {}
+
+    /** On the whole server. */
+    public static Set<Long> all(Sql sql) {
+        return Set.copyOf(sql.query(TASK, ALL, row -> row.getLong(1)));
+    }
+
+    /** Of these tables and their partitions. */
+    public static Set<Long> of(Sql sql, Set<Long> oids) {
+        String array = oids.stream().map(String::valueOf).collect(joining(",", "{", "}"));
+        return Set.copyOf(sql.query(TASK, OF_TABLES, row -> row.getLong(1), array));
+    }
+}

@@ -1,0 +1,59 @@
+package io.tailrace.pg.internal.snapshot;
+
+import io.tailrace.pg.internal.catalog.PublishedTable;
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.event.Column;
+import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.protocol.CopyText;
+import io.tailrace.pg.internal.protocol.Tuple;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.postgresql.copy.CopyOut;
+
+/**
+ * A query on a table, whose rows come by COPY and so one at a time.
+ *
+ * @param width how many columns it returns
+ * @param hasUserSql whether a user wrote some of it, and so expects the role's own search path
+ */
+public record Copy(PublishedTable table, String query, int width, boolean hasUserSql) {
+    static final String USERS_PATH = "SET LOCAL search_path TO DEFAULT";
+    static final String OWN_PATH = "SET LOCAL search_path TO pg_catalog";
+
+    /** The names of the cells of a table's tuples, in order. */
+    public static List<String> columnsOf(Table table) {
+        return Stream.concat(table.columns().stream(), table.key().stream())
+                .sorted(Comparator.comparingInt(Column::index))
+                .map(Column::name)
+                .distinct()
+                .toList();
+    }
+
+    /** About how much memory a row holds. */
+    public static long heapBytes(Tuple row) {
+        return row.bytes().length + 12L * row.size() + 100;
+    }
+
+    /** Runs it, in a transaction that is open. */
+    public void read(Sql sql, ConnectorConfig config, Consumer<Tuple> rows) {
+        String grant = "have its owner run: GRANT SELECT ON " + table.sqlName() + " TO "
+                + Sql.identifier(config.database().user()) + ";";
+        if (hasUserSql) {
+            sql.execute("set up a session", USERS_PATH);
+        }
+        sql.call("read table [" + table.qualifiedName() + "]", Map.of("42501", grant), driver -> {
+            CopyOut out = driver.getCopyAPI().copyOut("COPY (" + query + ") TO STDOUT");
+            for (byte[] line = out.readFromCopy(); line != null; line = out.readFromCopy()) {
+                rows.accept(CopyText.decode(line, width));
+            }
+            return true;
+        });
+        if (hasUserSql) {
+            sql.execute("set up a session", OWN_PATH);
+        }
+    }
+}
