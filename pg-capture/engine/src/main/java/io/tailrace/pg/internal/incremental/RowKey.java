@@ -1,0 +1,36 @@
+package io.tailrace.pg.internal.incremental;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.pg.internal.protocol.Message;
+import io.tailrace.pg.internal.protocol.Tuple;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The text of a row's key columns. COPY and the stream print them alike, and only the server knows their order. */
+record RowKey(List<String> values) {
+    /** The key at these places, or null if the row lacks some of it. */
+    static @Nullable RowKey of(@Nullable Tuple row, int[] places) {
+        List<String> values = new ArrayList<>(places.length);
+        for (int place : places) {
+            if (row == null || place < 0 || row.cell(place) != Tuple.Cell.TEXT) {
+                return null;
+            }
+            values.add(new String(row.bytes(), row.from(place), row.to(place) - row.from(place), UTF_8));
+        }
+        return new RowKey(values);
+    }
+
+    /** Where a relation's tuples have these columns; -1 for one that they lack. */
+    static int[] placesOf(List<String> columns, Message.Relation relation) {
+        List<String> names =
+                relation.attributes().stream().map(Message.Attribute::name).toList();
+        return columns.stream().mapToInt(names::indexOf).toArray();
+    }
+
+    /** About how much memory it holds. */
+    long heapBytes() {
+        return values.stream().mapToLong(value -> 100L + value.length()).sum();
+    }
+}

@@ -1,0 +1,112 @@
+package io.tailrace.pg.internal.incremental;
+
+import io.tailrace.core.Operation;
+import io.tailrace.pg.internal.protocol.Message;
+import io.tailrace.pg.internal.protocol.Tuple;
+import io.tailrace.pg.internal.protocol.Tuples;
+import io.tailrace.pg.internal.snapshot.Background;
+import io.tailrace.pg.internal.snapshot.Copy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A chunk from before its query until it is sent, and the changes to its table that are streamed meanwhile.
+ *
+ * <p>The query sees every change that was streamed before the window opened. Each later one is played over the chunk's
+ * rows, whether the query saw it or not: either way a cell ends with the last value that was written to it. So once the
+ * stream has passed all that the query saw, the rows are exactly the table's at that place in the stream.
+ */
+final class Window {
+    private static final long MAX_WAITING_BYTES = 8 << 20;
+
+    private final Job job;
+    private final CompletableFuture<Chunk> reading;
+    private final List<Change> waiting = new ArrayList<>();
+    private long waitingBytes;
+    private @Nullable Chunk chunk;
+    private boolean stale;
+
+    private Message.@Nullable Relation relation;
+    private int[] places = {};
+    private int[] keyPlaces = {};
+
+    private record Change(Message.Relation relation, Message.Write write) {}
+
+    Window(Job job, CompletableFuture<Chunk> reading) {
+        this.job = job;
+        this.reading = reading;
+    }
+
+    void follow(Message.Relation changed, Message.Write write) {
+        if (chunk != null) {
+            play(chunk, changed, write);
+            return;
+        }
+        waiting.add(new Change(changed, write));
+        Tuple row = write.newRow() != null ? write.newRow() : write.oldRow();
+        waitingBytes += row == null ? 100 : Copy.heapBytes(row);
+    }
+
+    /** Whether the stream must wait for the query, since no more changes can be held for it. */
+    boolean isFull() {
+        return waitingBytes > MAX_WAITING_BYTES && !reading.isDone();
+    }
+
+    boolean isReading() {
+        return !reading.isDone();
+    }
+
+    /** Whether the table has changed its shape, so that the chunk must be read again. */
+    boolean isStale() {
+        return stale;
+    }
+
+    /** The chunk, up to date, or null while it is being read. If that failed, this throws the failure. */
+    @Nullable
+    Chunk chunk() {
+        if (chunk == null && Background.hasEnded(reading)) {
+            Chunk read = reading.join();
+            // Until now the job may not have known the key, or the right one.
+            job.orderBy(read.plan());
+            for (Change change : waiting) {
+                job.follow(change.relation, change.write);
+                play(read, change.relation, change.write);
+            }
+            waiting.clear();
+            waitingBytes = 0;
+            chunk = read;
+        }
+        return chunk;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A relation is replaced whenever it changes, and comparing it is slow.
+    private void play(Chunk read, Message.Relation changed, Message.Write write) {
+        if (relation != changed) {
+            relation = changed;
+            stale |= !read.plan().fits(changed);
+            places = RowKey.placesOf(read.plan().columns(), changed);
+            keyPlaces = RowKey.placesOf(read.plan().keyColumns(), changed);
+        }
+        Map<RowKey, @Nullable Tuple> rows = read.rows();
+        if (stale || write.operation() == Operation.TRUNCATE) {
+            rows.replaceAll((key, row) -> null);
+            return;
+        }
+        Tuple newRow = write.newRow();
+        RowKey from = RowKey.of(write.oldRow() != null ? write.oldRow() : newRow, keyPlaces);
+        RowKey to = newRow == null ? from : RowKey.of(newRow, keyPlaces);
+        if (from == null || to == null) {
+            stale = true;
+            return;
+        }
+        Tuple before = rows.replace(from, null);
+        if (newRow != null && rows.containsKey(to)) {
+            // What the query saw under a key need not be the row that moved from it or to it.
+            boolean sameRow = write.operation() == Operation.UPDATE && from.equals(to);
+            rows.put(to, Tuples.updated(sameRow ? before : null, newRow, places));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+package io.tailrace.pg.internal.signal;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.tailrace.pg.internal.config.SqlText;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads signals in Debezium's formats. Whatever is wrong with one makes it a {@link Signal.Bad}. */
+final class SignalJson {
+    private static final JsonFactory JSON = new JsonFactory();
+    private static final int MAX_CHARS = 1 << 20;
+    private static final Set<String> EXECUTE_FIELDS =
+            Set.of("type", "data-collections", "additional-conditions", "additional-condition", "surrogate-key");
+
+    private static final class Invalid extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Invalid(String reason) {
+            super(reason);
+        }
+    }
+
+    private SignalJson() {}
+
+    /** The signal in a row of the signal table. */
+    static Signal ofRow(String type, String data) {
+        try {
+            return of(type, object(data));
+        } catch (Invalid e) {
+            return new Signal.Bad(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** The signal in a line of the signal file. */
+    static Signal ofLine(String line) {
+        try {
+            Map<?, ?> signal = object(line);
+            return of(
+                    text(signal, "type"),
+                    signal.get("data") instanceof Map<?, ?> data ? data : object(text(signal, "data")));
+        } catch (Invalid e) {
+            return new Signal.Bad(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static Signal of(String type, Map<?, ?> data) {
+        return switch (type.strip().toLowerCase(Locale.ROOT)) {
+            case "execute-snapshot" -> execute(data);
+            case "stop-snapshot" -> new Signal.Stop(tables(data));
+            case "pause-snapshot" -> new Signal.Pause(true);
+            case "resume-snapshot" -> new Signal.Pause(false);
+            case "log" -> new Signal.Log(text(data, "message"));
+            default ->
+                throw new Invalid(
+                        "its type must be execute-snapshot, stop-snapshot, pause-snapshot, resume-snapshot or log");
+        };
+    }
+
+    private static Signal execute(Map<?, ?> data) {
+        String kind = text(data, "type");
+        if (!kind.isEmpty() && !kind.equalsIgnoreCase("incremental")) {
+            throw new Invalid("only incremental snapshots can be signalled, and not blocking ones; send it with"
+                    + " \"type\": \"incremental\", or start once with [snapshot.mode] always and"
+                    + " [snapshot.include.collection.list]");
+        }
+        // A misspelt condition would load the whole table.
+        for (Object field : data.keySet()) {
+            if (!EXECUTE_FIELDS.contains(field)) {
+                throw new Invalid("[" + field + "] is not one of its fields; see [data-collections],"
+                        + " [additional-conditions] and [surrogate-key]");
+            }
+        }
+        List<TablePattern> tables = tables(data);
+        if (tables.isEmpty()) {
+            throw new Invalid("it names no table; list them in [data-collections]");
+        }
+        List<Signal.Condition> conditions = new ArrayList<>();
+        for (Object item : list(data, "additional-conditions")) {
+            if (!(item instanceof Map<?, ?> condition) || text(condition, "data-collection").isBlank()) {
+                throw new Invalid("each of [additional-conditions] must have a [data-collection] and a [filter]");
+            }
+            conditions.add(condition(text(condition, "data-collection"), text(condition, "filter")));
+        }
+        if (!text(data, "additional-condition").isBlank()) {
+            conditions.add(condition(".*", text(data, "additional-condition")));
+        }
+        return new Signal.Execute(tables, conditions, text(data, "surrogate-key").replace("\"", ""));
+    }
+
+    private static Signal.Condition condition(String tables, String filter) {
+        return new Signal.Condition(
+                new TablePattern(tables),
+                SqlText.enclosed(filter).orElseThrow(() -> new Invalid("a [filter] must be " + SqlText.RULE)));
+    }
+
+    private static List<TablePattern> tables(Map<?, ?> data) {
+        return list(data, "data-collections").stream()
+                .map(item -> new TablePattern(text(item, "data-collections")))
+                .toList();
+    }
+
+    private static List<?> list(Map<?, ?> object, String field) {
+        Object value = object.get(field);
+        if (value instanceof List<?> list) {
+            return list;
+        }
+        return value == null ? List.of() : List.of(value);
+    }
+
+    private static String text(Map<?, ?> object, String field) {
+        Object value = object.get(field);
+        return value == null ? "" : text(value, field);
+    }
+
+    private static String text(Object value, String field) {
+        if (value instanceof String text) {
+            return text;
+        }
+        throw new Invalid("[" + field + "] must be text");
+    }
+
+    private static Map<?, ?> object(String json) {
+        if (json.isBlank()) {
+            return Map.of();
+        }
+        if (json.length() > MAX_CHARS) {
+            throw new Invalid("it is larger than 1 MB; split it");
+        }
+        try (JsonParser in = JSON.createParser(json)) {
+            if (in.nextToken() == JsonToken.START_OBJECT
+                    && value(in) instanceof Map<?, ?> object
+                    && in.nextToken() == null) {
+                return object;
+            }
+            throw new Invalid("it must be one JSON object");
+        } catch (IOException e) {
+            throw new Invalid("it is not valid JSON; write one object, on one line if it is in a file");
+        }
+    }
+
+    /** Maps, lists and strings. A field that is null is left out. */
+    private static Object value(JsonParser in) throws IOException {
+        if (in.hasToken(JsonToken.START_OBJECT)) {
+            Map<String, Object> object = new HashMap<>();
+            for (String field = in.nextFieldName(); field != null; field = in.nextFieldName()) {
+                if (in.nextToken() != JsonToken.VALUE_NULL) {
+                    object.put(field, value(in));
+                }
+            }
+            return object;
+        }
+        if (in.hasToken(JsonToken.START_ARRAY)) {
+            List<Object> list = new ArrayList<>();
+            while (in.nextToken() != JsonToken.END_ARRAY) {
+                list.add(value(in));
+            }
+            return list;
+        }
+        return in.getText();
+    }
+}
