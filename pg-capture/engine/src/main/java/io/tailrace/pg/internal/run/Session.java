@@ -1,6 +1,7 @@
 package io.tailrace.pg.internal.run;
 
 import io.tailrace.pg.internal.catalog.Failover;
+import io.tailrace.pg.internal.catalog.NewTables;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.TableCatalog;
@@ -10,6 +11,7 @@ import io.tailrace.pg.internal.connection.ReplicationStream;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.connection.Walsender;
 import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.incremental.IncrementalSnapshots;
 import io.tailrace.pg.internal.protocol.Message;
 import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
@@ -104,21 +106,31 @@ final class Session {
             throw Failure.passing("slot [" + slot + "] or its server changed while this connector was starting");
         }
         checkpointer.confirmTo(stream);
-        log.info("[{}] streaming from slot [{}] at [{}]", config.name(), slot, offset.lsn());
-        host.streaming();
 
-        ChangeStream changes = new ChangeStream(config, new TableCatalog(sql, config), outlet, offset.position());
-        while (true) {
-            control.check();
-            outlet.checkRewind();
-            Message message = stream.poll();
-            if (message instanceof Message.Keepalive keepalive && keepalive.wantsReply()) {
-                checkpointer.confirm(false);
+        NewTables newTables = new NewTables(sql, config);
+        try (ChangeStream changes = new ChangeStream(config, new TableCatalog(sql, config), outlet, offset.position());
+                IncrementalSnapshots snapshots = new IncrementalSnapshots(
+                        config, sql, offset, outlet, control, checkpointer::keep, () -> checkpointer.confirm(true))) {
+            log.info("[{}] streaming from slot [{}] at [{}]", config.name(), slot, offset.lsn());
+            host.streaming();
+            while (true) {
+                control.check();
+                outlet.checkRewind();
+                Message message = stream.poll();
+                if (message instanceof Message.Keepalive keepalive) {
+                    if (keepalive.wantsReply()) {
+                        checkpointer.confirm(false);
+                    }
+                    // Only just after a sign of life, so that a query does not hide a silent server.
+                    newTables.check();
+                }
+                if (message != null) {
+                    snapshots.accept(message);
+                    changes.accept(message);
+                }
+                changes.tick();
+                snapshots.tick();
             }
-            if (message != null) {
-                changes.accept(message);
-            }
-            changes.tick();
         }
     }
 }
