@@ -37,6 +37,8 @@ abstract class IncrementalFixture {
                 CREATE FUNCTION gate() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
                     WHILE NOT pg_try_advisory_xact_lock_shared(7) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN true;
                 END $$""");
+        // A filter then meets the rows in the key's order, and only those of its chunk.
+        db.execute("ALTER DATABASE " + db.name() + " SET enable_sort = off");
         capture.set(
                 "snapshot.mode=never",
                 "table.include.list=public.t.*",

@@ -105,6 +105,7 @@ class IncrementalIT extends IncrementalFixture {
 
     @Test
     void badSignalsAndFiltersChangeNothingAndTheStreamGoesOn() {
+        db.execute("CREATE SEQUENCE s");
         capture.start();
         signal("execute-snapshot", "{");
         signal("execute-snapshot", "{`type`: `blocking`, `data-collections`: [`public.t`]}");
@@ -186,7 +187,7 @@ class IncrementalIT extends IncrementalFixture {
 
     @Test
     @Tag("long")
-    void aChunkOfLargeRowsIsCutShortAndLosesNone() throws SQLException {
+    void aChunkOfLargeRowsIsCutShortAndLosesNone() {
         db.execute("UPDATE t SET big = repeat('x', 3 << 20)");
         capture.set("incremental.snapshot.chunk.size=1000").start();
         execute("t");

@@ -162,13 +162,17 @@ class IncrementalOrderIT extends IncrementalFixture {
         try (Connection connection = db.connect();
                 Statement statement = connection.createStatement()) {
             statement.execute("SET deadlock_timeout = '20ms'");
-            while (writing.get()) {
+            for (int n = 1; writing.get(); n++) {
+                if (n % 20 == 0) {
+                    // Writers that outran the stream for good would leave no chunk a place to go.
+                    capture.drain();
+                }
                 int id = random.nextInt(keys);
                 String change = switch (random.nextInt(8)) {
                     case 0 -> "DELETE FROM t WHERE id = " + id;
                     case 1 -> "INSERT INTO t VALUES (" + id + ", 0, " + BIG + ")";
                     case 2 -> "UPDATE t SET id = " + random.nextInt(keys) + ", v = 0 WHERE id = " + id;
-                    default -> "UPDATE t SET v = v + 1 WHERE id BETWEEN " + id + " AND " + (id + keys / 10);
+                    default -> "UPDATE t SET v = v + 1 WHERE id BETWEEN " + id + " AND " + (id + keys / 40);
                 };
                 try {
                     statement.execute("SET LOCAL synchronous_commit = " + random.nextBoolean() + "; " + change);

@@ -162,7 +162,7 @@ class SnapshotSettingsIT {
     void aRowFilterThatOutlastsTheQueryTimeoutStops() {
         assumeTrue(TestConnector.POSTGRES.majorVersion() >= 15);
         createLargeTable();
-        db.execute("CREATE PUBLICATION dbz_publication FOR TABLE large WHERE (md5(repeat(id::text, 5000000)) = '')");
+        db.execute("CREATE PUBLICATION dbz_publication FOR TABLE large WHERE (md5(repeat(pad, 50000)) = '')");
 
         assertThat(capture.set("database.query.timeout.ms=500").failure())
                 .contains("[public.large]", "[database.query.timeout.ms]");

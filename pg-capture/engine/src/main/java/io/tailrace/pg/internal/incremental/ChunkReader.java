@@ -101,6 +101,10 @@ final class ChunkReader implements AutoCloseable {
                 again.keySet().retainAll(rows.kept.keySet());
             }
         } else if (upTo != null) {
+            if (step.target().filter().isEmpty()) {
+                // With poor statistics the server would sort the rest of the table for each chunk.
+                sql.execute("begin a chunk", "SET LOCAL enable_sort = off");
+            }
             current.range(step.from().after(), upTo, limit).read(sql, config, rows);
         }
         horizon = Horizon.now(sql, horizon);

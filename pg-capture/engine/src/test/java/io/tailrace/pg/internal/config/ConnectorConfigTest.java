@@ -47,7 +47,7 @@ class ConnectorConfigTest {
             errors.tolerance=all | except as [none]
             database.socketFactory=x | not a known setting
             value.converter=io.confluent.connect.avro.AvroConverter | the only converter
-            snapshot.mode=custom | one of [initial, exported,
+            snapshot.mode=often | one of [initial, exported,
             time.precision.mode=structured | one of [adaptive,
             database.port=http | a whole number from 1 to 65535
             database.hostname=db:5432 | one host, with no port

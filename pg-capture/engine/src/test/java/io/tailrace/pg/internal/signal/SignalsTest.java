@@ -1,0 +1,86 @@
+package io.tailrace.pg.internal.signal;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.pg.internal.config.SqlText;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SignalsTest {
+    final List<Signal> followed = new ArrayList<>();
+    SignalFile.Mark mark = SignalFile.Mark.NONE;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            execute-snapshot | {`data-collections`: [`a.b`]                            | not valid JSON
+            execute-snapshot | {`data-collections`: [`a.b`]} {}                        | one JSON object
+            execute-snapshot | {}                                                      | names no table
+            execute-snapshot | {`data-collections`: [{}]}                              | must be text
+            execute-snapshot | {`data-collections`: [`a.b`], `type`: `BLOCKING`}       | not blocking
+            execute-snapshot | {`data-collections`: [`a.b`], `additional_conditions`: []} | not one of its fields
+            execute-snapshot | {`data-collections`: [`a.b`], `additional-conditions`: [{`filter`: `x`}]} | must have
+            execute-snapshot | {`data-collections`: [`a.b`], `additional-condition`: `x) OR (y`} | parentheses
+            start-snapshot   | {}                                                      | its type must be
+            """)
+    void aBadSignalSaysWhy(String type, String data, String reason) {
+        assertThat(SignalJson.ofRow(type, data.replace('`', '"')))
+                .isInstanceOfSatisfying(Signal.Bad.class, bad -> assertThat(bad.reason()).contains(reason));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a = ';)'", "\"a)\" = 1;", "a = $x$ ; $x$", "a -- ;)", "a /* ) */ / 2 - 1", "a = E'\\')'"})
+    void sqlMayQuoteAnything(String sql) {
+        assertThat(SqlText.enclosed(sql)).isPresent();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "a; b", "a) OR (b", "(a", "a = '", "a /*", "a = '\\') OR ('"})
+    void sqlStaysInItsParentheses(String sql) {
+        assertThat(SqlText.enclosed(sql)).isEmpty();
+    }
+
+    @Test
+    void aTableIsNamedPlainlyInQuotesOrByAPattern() {
+        assertThat(List.of("public.a(b", "\"public\".\"a(b\"", "PUBLIC\\.a.*"))
+                .allMatch(text -> new TablePattern(text).matches("public.a(b"));
+        assertThat(new TablePattern("public.a").matches("public.ab")).isFalse();
+    }
+
+    static String line(String message) {
+        return "{\"type\": \"log\", \"data\": {\"message\": \"" + message + "\"}}\r\n";
+    }
+
+    void follow(List<Signal> signals, SignalFile.Mark next) {
+        followed.addAll(signals);
+        mark = next;
+    }
+
+    @Test
+    void eachLineOfTheFileIsFollowedOnce(@TempDir Path folder) throws IOException {
+        Path path = folder.resolve("signals");
+        SignalFile file = new SignalFile("test", path);
+        file.poll(mark, this::follow);
+
+        // The first was followed just before a crash, and the second is half written.
+        mark = SignalFile.Mark.of(line("a"));
+        Files.writeString(path, line("a") + line("b").substring(0, 9));
+        file.poll(mark, this::follow);
+        Files.writeString(path, line("b").substring(9) + "# a comment\n\n", APPEND);
+        file.poll(mark, this::follow);
+        assertThat(path).isEmptyFile();
+        Files.writeString(path, line("a"));
+        file.poll(mark, this::follow);
+        file.poll(mark, this::follow);
+
+        assertThat(followed).containsExactly(new Signal.Log("b"), new Signal.Log("a"));
+    }
+}
