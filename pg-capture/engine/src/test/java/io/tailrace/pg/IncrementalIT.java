@@ -36,7 +36,8 @@ class IncrementalIT extends IncrementalFixture {
         assertThat(read(awaitTables(2))).containsExactly("7:7", "2:0", "5:0", "6:0");
         assertThat(capture.drain())
                 .hasSize(4)
-                .allMatch(record -> record.json().at("/source/snapshot").asText().equals("incremental"));
+                .allMatch(
+                        record -> record.json().at("/source/snapshot").asText().equals("incremental"));
         assertThat(counters()).isEqualTo(new Counters(4, 2, 0, 0, false));
     }
 
@@ -194,7 +195,9 @@ class IncrementalIT extends IncrementalFixture {
 
         List<Received> records = awaitTables(1);
         assertThat(read(records)).isEqualTo(ALL);
-        assertThat(records.stream().map(record -> record.json().at("/source/ts_us")).distinct())
+        assertThat(records.stream()
+                        .map(record -> record.json().at("/source/ts_us"))
+                        .distinct())
                 .hasSize(2);
     }
 

@@ -77,7 +77,9 @@ class IncrementalOrderIT extends IncrementalFixture {
         List<Received> records =
                 snapshotAheadOfTheStream("UPDATE t SET v = 1", "ALTER TABLE t DROP big, ADD w int; UPDATE t SET w = 6");
 
-        assertThat(reads(records)).isNotEmpty().allMatch(record -> record.json().at("/after/w").asInt() == 6);
+        assertThat(reads(records))
+                .isNotEmpty()
+                .allMatch(record -> record.json().at("/after/w").asInt() == 6);
         assertThat(read(records)).containsExactly("1:1", "2:1", "3:1", "4:1", "5:1", "6:1");
     }
 
@@ -98,7 +100,9 @@ class IncrementalOrderIT extends IncrementalFixture {
         }
         awaitTables(1);
 
-        assertThat(capture.drain()).last().matches(record -> record.json().get("op").asText().equals("t"));
+        assertThat(capture.drain())
+                .last()
+                .matches(record -> record.json().get("op").asText().equals("t"));
     }
 
     @Test
@@ -190,7 +194,8 @@ class IncrementalOrderIT extends IncrementalFixture {
         Map<String, Integer> versions = new HashMap<>();
         Map<String, Integer> lengths = new HashMap<>();
         Integer deletedLength = null;
-        for (Received record : records.stream().filter(one -> one.value() != null).toList()) {
+        for (Received record :
+                records.stream().filter(one -> one.value() != null).toList()) {
             JsonNode json = record.json();
             String op = json.get("op").asText();
             String id = json.at(op.equals("d") ? "/before/id" : "/after/id").asText();
@@ -202,8 +207,12 @@ class IncrementalOrderIT extends IncrementalFixture {
                     case "u" -> before + 1;
                     default -> version;
                 };
-                assertThat(version).as("[%s] of key [%s] after version [%s]", op, id, before).isEqualTo(expected);
-                assertThat(before == -1).as("key [%s] is absent before [%s]", id, op).isEqualTo(op.equals("c"));
+                assertThat(version)
+                        .as("[%s] of key [%s] after version [%s]", op, id, before)
+                        .isEqualTo(expected);
+                assertThat(before == -1)
+                        .as("key [%s] is absent before [%s]", id, op)
+                        .isEqualTo(op.equals("c"));
             }
             versions.put(id, version);
             String big = json.at("/after/big").asText();

@@ -102,7 +102,10 @@ class SnapshotSettingsIT {
     @Test
     void threadsShareOneSnapshotWithinATableTooAndMarkItsEnds() {
         createLargeTable();
-        capture.set("snapshot.max.threads=3", "snapshot.fetch.size=6").takeOnly(1).launch().await(1);
+        capture.set("snapshot.max.threads=3", "snapshot.fetch.size=6")
+                .takeOnly(1)
+                .launch()
+                .await(1);
         db.await("SELECT count(*) = 3 FROM pg_stat_activity WHERE datname = current_database()"
                 + " AND query LIKE 'COPY%large%ctid%'");
         db.execute("UPDATE large SET v = 1 WHERE id % 100 = 0; INSERT INTO u VALUES (2)");
@@ -110,13 +113,15 @@ class SnapshotSettingsIT {
 
         List<Received> reads = IncrementalFixture.reads(capture.drain());
         assertThat(brief(reads)).hasSize(1004).doesNotHaveDuplicates();
-        Map<String, List<String>> marks = reads.stream()
-                .collect(groupingBy(Received::topic, mapping(SnapshotSettingsIT::mark, toList())));
+        Map<String, List<String>> marks =
+                reads.stream().collect(groupingBy(Received::topic, mapping(SnapshotSettingsIT::mark, toList())));
         assertThat(marks.values()).allSatisfy(ofTable -> {
             assertThat(ofTable.get(ofTable.size() - 1)).startsWith("last");
             assertThat(ofTable).filteredOn(mark -> !mark.equals("true")).hasSize(Math.min(2, ofTable.size()));
         });
-        assertThat(reads.stream().map(SnapshotSettingsIT::mark)).endsWith("last").containsOnlyOnce("last");
+        assertThat(reads.stream().map(SnapshotSettingsIT::mark))
+                .endsWith("last")
+                .containsOnlyOnce("last");
     }
 
     static String mark(Received record) {
@@ -137,7 +142,10 @@ class SnapshotSettingsIT {
     @Tag("long")
     void aThreadThatQueuesBehindAnAlterTableLeavesItsTableToTheConnectionWithTheLock() {
         createLargeTable();
-        capture.set("snapshot.max.threads=2", "snapshot.fetch.size=4").takeOnly(1).launch().await(1);
+        capture.set("snapshot.max.threads=2", "snapshot.fetch.size=4")
+                .takeOnly(1)
+                .launch()
+                .await(1);
         CompletableFuture<Void> alter = CompletableFuture.runAsync(() -> db.execute("ALTER TABLE u ADD w int"));
         db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'u'::regclass");
         capture.takeOnly(Integer.MAX_VALUE).awaitStreaming();

@@ -66,7 +66,11 @@ public final class Publication {
         if (sql.since(11) && !row.getBoolean("pubtruncate")) {
             leftOut.add(Operation.TRUNCATE);
         }
-        return new Header(row.getBoolean("puballtables"), sql.since(13) && row.getBoolean("pubviaroot"), leftOut, row.getString("comment"));
+        return new Header(
+                row.getBoolean("puballtables"),
+                sql.since(13) && row.getBoolean("pubviaroot"),
+                leftOut,
+                row.getString("comment"));
     }
 
     /** The captured tables. Without a publication, which only a lone snapshot can do, those that one would have. */
@@ -119,7 +123,10 @@ public final class Publication {
     /** The tables to list in a publication: the selected ones, and the signal table. */
     List<PublishedTable> wanted(Map<Long, UserTable> all, boolean viaRoot) {
         Set<Long> wanted = new HashSet<>(selected(all));
-        all.values().stream().map(UserTable::table).filter(this::isForSignals).forEach(table -> wanted.add(table.oid()));
+        all.values().stream()
+                .map(UserTable::table)
+                .filter(this::isForSignals)
+                .forEach(table -> wanted.add(table.oid()));
         return namesOf(all, wanted, viaRoot);
     }
 

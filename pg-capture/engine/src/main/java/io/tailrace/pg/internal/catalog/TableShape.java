@@ -53,8 +53,9 @@ public final class TableShape {
                 .filter(table::publishes)
                 .map(column -> new Message.Attribute(column.name(), column.typeOid(), column.typeModifier(), false))
                 .toList();
-        this.types = sql.query(task(), TYPES, row -> Map.entry(row.getString(1), row.getString(2)), table.oid()).stream()
-                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        this.types =
+                sql.query(task(), TYPES, row -> Map.entry(row.getString(1), row.getString(2)), table.oid()).stream()
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     /** The columns that the stream sends, in its order. */
@@ -92,7 +93,8 @@ public final class TableShape {
                         Sql.stringsOf(row, "collations")),
                 table.oid());
         return indexes.stream()
-                .filter(index -> (index.isKey || surrogates.containsAll(index.names)) && columns().containsAll(index.names))
+                .filter(index -> (index.isKey || surrogates.containsAll(index.names))
+                        && columns().containsAll(index.names))
                 .findFirst()
                 .map(index -> index.names.stream()
                         .map(name -> new KeyColumn(

@@ -58,8 +58,9 @@ final class SnapshotPolicies {
         boolean data = Boolean.parseBoolean(flags.get("snapshot.data"));
         boolean stream = Boolean.parseBoolean(flags.get("start.stream"));
         if (!data && !stream) {
-            throw Failure.fatal(Key.SNAPSHOT_MODE + " is [configuration_based], and the connector would do nothing; set ["
-                    + FLAGS + "snapshot.data] or [" + FLAGS + "start.stream] to true");
+            throw Failure.fatal(
+                    Key.SNAPSHOT_MODE + " is [configuration_based], and the connector would do nothing; set [" + FLAGS
+                            + "snapshot.data] or [" + FLAGS + "start.stream] to true");
         }
         return new Fixed(data, data, Boolean.parseBoolean(flags.get("snapshot.on.data.error")), stream);
     }
@@ -76,7 +77,8 @@ final class SnapshotPolicies {
                     "the name of an implementation of " + SnapshotPolicy.class.getName() + " on the class path");
         } catch (RuntimeException | ServiceConfigurationError e) {
             throw Failure.fatal(
-                    "cannot set up [" + name + "] of " + Key.SNAPSHOT_CUSTOM + ": " + e + "; correct it or its settings",
+                    "cannot set up [" + name + "] of " + Key.SNAPSHOT_CUSTOM + ": " + e
+                            + "; correct it or its settings",
                     e);
         }
     }

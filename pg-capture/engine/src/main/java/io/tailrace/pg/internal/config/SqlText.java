@@ -6,7 +6,8 @@ import org.postgresql.core.Parser;
 /** SQL that a user wrote, to stand inside a statement of capture's own. */
 public final class SqlText {
     /** Completes "must be ...". */
-    public static final String RULE = "one piece of SQL, with its parentheses and quotes closed and no semicolon inside";
+    public static final String RULE =
+            "one piece of SQL, with its parentheses and quotes closed and no semicolon inside";
 
     private SqlText() {}
 

@@ -112,8 +112,8 @@ final class ChunkPlan {
      */
     private String compare(String direction, String orEqual, RowKey bound) {
         if (key.stream().map(KeyColumn::operatorSchema).distinct().count() == 1) {
-            return "(" + list(this::column) + ")" + operator(0, direction + orEqual) + "("
-                    + list(i -> value(i, bound)) + ")";
+            return "(" + list(this::column) + ")" + operator(0, direction + orEqual) + "(" + list(i -> value(i, bound))
+                    + ")";
         }
         List<String> cases = new ArrayList<>();
         for (int i = 0; i < key.size(); i++) {
@@ -124,7 +124,9 @@ final class ChunkPlan {
     }
 
     private String equal(RowKey other, int firstColumns) {
-        return IntStream.range(0, firstColumns).mapToObj(i -> term(i, "=", other)).collect(joining(" AND "));
+        return IntStream.range(0, firstColumns)
+                .mapToObj(i -> term(i, "=", other))
+                .collect(joining(" AND "));
     }
 
     private String term(int i, String symbol, RowKey other) {

@@ -41,6 +41,7 @@ final class ChunkReader implements AutoCloseable {
                 ARRAY(SELECT xmin FROM pg_publication_rel WHERE prrelid = c.oid ORDER BY prpubid))
             FROM pg_class c WHERE oid = ?::regclass
             """;
+
     private static final String PUBLISHED_BY = """
             SELECT r.xmin::text FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
             WHERE pubname = ? AND prrelid = ?::oid
@@ -116,7 +117,8 @@ final class ChunkReader implements AutoCloseable {
             limit = (int) Math.min(config.snapshot().chunkRows(), 2L * limit);
         }
         RowKey end = rows.end != null ? rows.end : step.from().after();
-        return new Chunk(current, rows.kept, again, end, upTo, last && step.again().isEmpty(), horizon, ended);
+        return new Chunk(
+                current, rows.kept, again, end, upTo, last && step.again().isEmpty(), horizon, ended);
     }
 
     private ChunkPlan lockAndPlan(Sql sql, Job.Target target) {
@@ -143,7 +145,8 @@ final class ChunkReader implements AutoCloseable {
     /** The stream will never have what a transaction wrote before the table joined the publication. */
     private void awaitUnpublishedWriters(Sql sql, PublishedTable table) {
         String publication = config.source().publication();
-        for (long joined : sql.query("read a publication", PUBLISHED_BY, row -> row.getLong(1), publication, table.oid())) {
+        for (long joined :
+                sql.query("read a publication", PUBLISHED_BY, row -> row.getLong(1), publication, table.oid())) {
             Set<Long> older = new HashSet<>(Writers.all(sql));
             older.removeIf(xid -> !Horizon.precedes(xid, joined));
             awaitWriters(sql, table, older);
@@ -212,7 +215,8 @@ final class ChunkReader implements AutoCloseable {
         private boolean cut;
 
         Rows(ChunkPlan plan) {
-            keyPlaces = plan.keyColumns().stream().mapToInt(plan.columns()::indexOf).toArray();
+            keyPlaces =
+                    plan.keyColumns().stream().mapToInt(plan.columns()::indexOf).toArray();
         }
 
         @Override

@@ -35,7 +35,8 @@ record Horizon(long xmax, Set<Integer> running, boolean standby, long lsn, long 
      * no commit, which the server is in no hurry to flush and send.
      */
     static Horizon now(Sql sql, @Nullable Horizon earlier) {
-        Horizon now = sql.query("read the server's position", NOW, Horizon::read).get(0);
+        Horizon now =
+                sql.query("read the server's position", NOW, Horizon::read).get(0);
         return earlier != null && !now.standby && earlier.xmax == now.xmax && earlier.running.equals(now.running)
                 ? new Horizon(now.xmax, now.running, false, earlier.lsn, now.epochMicros)
                 : now;

@@ -200,7 +200,14 @@ public final class IncrementalSnapshots implements AutoCloseable {
             if (row != null) {
                 control.check();
                 outlet.send(new RowChange(
-                        Operation.READ, chunk.plan().table(), null, row, read, reachedLsn, null, SnapshotMark.INCREMENTAL));
+                        Operation.READ,
+                        chunk.plan().table(),
+                        null,
+                        row,
+                        read,
+                        reachedLsn,
+                        null,
+                        SnapshotMark.INCREMENTAL));
                 rows++;
             }
         }

@@ -42,7 +42,8 @@ final class Job {
      * @param order names the table and its key's columns, types and collations, without which the place means nothing
      * @param after the last key that was read, or null at the start
      */
-    record Cursor(String order, List<String> keyColumns, @Nullable RowKey after) {
+    record Cursor(
+            String order, List<String> keyColumns, @Nullable RowKey after) {
         static final Cursor START = new Cursor("", List.of(), null);
     }
 

@@ -54,8 +54,8 @@ final class Signals {
                 progress.signalFile = mark;
                 keep.run();
             });
-            nextPollNanos =
-                    System.nanoTime() + config.snapshot().signals().pollInterval().toNanos();
+            nextPollNanos = System.nanoTime()
+                    + config.snapshot().signals().pollInterval().toNanos();
         }
     }
 
@@ -64,7 +64,8 @@ final class Signals {
             execute(subject, execute);
         } else if (signal instanceof Signal.Stop stop) {
             List<Job> stopped = progress.jobs.stream()
-                    .filter(job -> stop.tables().isEmpty() || anyMatches(stop.tables(), job.target().table()))
+                    .filter(job -> stop.tables().isEmpty()
+                            || anyMatches(stop.tables(), job.target().table()))
                     .toList();
             progress.jobs.removeAll(stopped);
             log.info("[{}] {} stops the snapshots of {}", config.name(), subject, tablesOf(stopped));
@@ -91,7 +92,8 @@ final class Signals {
         }
         for (String table : tables) {
             Job.Target target = new Job.Target(table, signal.filterOf(table), signal.surrogateKey());
-            if (progress.jobs.stream().noneMatch(job -> !job.hasBegun() && job.target().equals(target))) {
+            if (progress.jobs.stream()
+                    .noneMatch(job -> !job.hasBegun() && job.target().equals(target))) {
                 progress.jobs.add(new Job(target, Job.Cursor.START));
             }
         }

@@ -83,7 +83,8 @@ final class SignalJson {
         }
         List<Signal.Condition> conditions = new ArrayList<>();
         for (Object item : list(data, "additional-conditions")) {
-            if (!(item instanceof Map<?, ?> condition) || text(condition, "data-collection").isBlank()) {
+            if (!(item instanceof Map<?, ?> condition)
+                    || text(condition, "data-collection").isBlank()) {
                 throw new Invalid("each of [additional-conditions] must have a [data-collection] and a [filter]");
             }
             conditions.add(condition(text(condition, "data-collection"), text(condition, "filter")));
@@ -91,7 +92,8 @@ final class SignalJson {
         if (!text(data, "additional-condition").isBlank()) {
             conditions.add(condition(".*", text(data, "additional-condition")));
         }
-        return new Signal.Execute(tables, conditions, text(data, "surrogate-key").replace("\"", ""));
+        return new Signal.Execute(
+                tables, conditions, text(data, "surrogate-key").replace("\"", ""));
     }
 
     private static Signal.Condition condition(String tables, String filter) {

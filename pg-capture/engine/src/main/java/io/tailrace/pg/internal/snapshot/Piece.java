@@ -28,7 +28,8 @@ record Piece(Copy copy, MarkedRows.OfTable rows) {
                     && cancelIfBusy(connections, pid)) {
                 throw Failure.fatal(
                         "the snapshot's query on table [" + copy.table().qualifiedName() + "] sent no row for ["
-                                + config.database().queryTimeout().toMillis() + "] ms; raise [database.query.timeout.ms]"
+                                + config.database().queryTimeout().toMillis()
+                                + "] ms; raise [database.query.timeout.ms]"
                                 + " (0 is for ever), or add an index for the row filter or the query",
                         e);
             }
@@ -38,7 +39,8 @@ record Piece(Copy copy, MarkedRows.OfTable rows) {
 
     private static boolean cancelIfBusy(Connections connections, int pid) {
         try (Sql other = connections.open()) {
-            return !other.strings("end the snapshot's query", CANCEL_IF_BUSY, pid).isEmpty();
+            return !other.strings("end the snapshot's query", CANCEL_IF_BUSY, pid)
+                    .isEmpty();
         }
     }
 }

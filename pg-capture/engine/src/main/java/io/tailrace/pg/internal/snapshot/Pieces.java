@@ -47,7 +47,8 @@ final class Pieces {
     List<Piece> of(PublishedTable published) {
         String name = published.qualifiedName();
         Table table = catalog.describe(published);
-        Optional<String> override = Optional.ofNullable(config.snapshot().queries().get(name))
+        Optional<String> override = Optional.ofNullable(
+                        config.snapshot().queries().get(name))
                 .or(() -> config.source().snapshotPolicy().query(name));
         if (override.isPresent()) {
             return List.of(overridden(published, table, override.get()));
@@ -116,8 +117,9 @@ final class Pieces {
                 driver -> {
                     try (Statement statement = driver.createStatement()) {
                         statement.setEscapeProcessing(false);
-                        ResultSetMetaData result =
-                                statement.executeQuery("SELECT *" + from + " LIMIT 0").getMetaData();
+                        ResultSetMetaData result = statement
+                                .executeQuery("SELECT *" + from + " LIMIT 0")
+                                .getMetaData();
                         List<String> labels = new ArrayList<>();
                         while (labels.size() < result.getColumnCount()) {
                             labels.add(result.getColumnLabel(labels.size() + 1));

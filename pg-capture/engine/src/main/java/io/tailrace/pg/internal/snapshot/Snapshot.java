@@ -123,8 +123,8 @@ public final class Snapshot {
         if (config.snapshot().threads() == 1 || pieces.size() < 2) {
             return pieces;
         }
-        String exported =
-                sql.strings("export the snapshot", "SELECT pg_export_snapshot()").get(0);
+        String exported = sql.strings("export the snapshot", "SELECT pg_export_snapshot()")
+                .get(0);
         try (Workers workers = new Workers(config, exported, pieces, control)) {
             return workers.send();
         }
@@ -156,7 +156,9 @@ public final class Snapshot {
     private void lockTables() {
         limitLockWaits(config.database().queryTimeout());
         for (PublishedTable table : tables) {
-            sql.execute("lock table [" + table.qualifiedName() + "] within [snapshot.lock.timeout.ms]", "SELECT FROM " + table.sqlSource() + " LIMIT 0");
+            sql.execute(
+                    "lock table [" + table.qualifiedName() + "] within [snapshot.lock.timeout.ms]",
+                    "SELECT FROM " + table.sqlSource() + " LIMIT 0");
         }
         String oids = tables.stream().map(table -> Long.toString(table.oid())).collect(joining(",", "{", "}"));
         List<String> replaced = sql.strings("check the snapshot's tables", REPLACED, oids);

@@ -43,7 +43,8 @@ final class Workers implements AutoCloseable {
         this.threads = Math.min(config.snapshot().threads(), pieces.size());
         // Each thread fills one batch, and has room for one in the queue.
         this.batchRows = Math.max(1, config.snapshot().fetchRows() / (2 * threads));
-        this.pool = Executors.newFixedThreadPool(threads, work -> new Thread(work, "tailrace-snapshot-" + config.name()));
+        this.pool =
+                Executors.newFixedThreadPool(threads, work -> new Thread(work, "tailrace-snapshot-" + config.name()));
         this.unread = new ConcurrentLinkedQueue<>(pieces);
         this.batches = new ArrayBlockingQueue<>(threads);
     }

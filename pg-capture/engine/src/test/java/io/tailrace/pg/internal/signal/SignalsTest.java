@@ -33,7 +33,8 @@ class SignalsTest {
             """)
     void aBadSignalSaysWhy(String type, String data, String reason) {
         assertThat(SignalJson.ofRow(type, data.replace('`', '"')))
-                .isInstanceOfSatisfying(Signal.Bad.class, bad -> assertThat(bad.reason()).contains(reason));
+                .isInstanceOfSatisfying(
+                        Signal.Bad.class, bad -> assertThat(bad.reason()).contains(reason));
     }
 
     @ParameterizedTest
