@@ -177,14 +177,18 @@ public final class PostgresServer implements AutoCloseable {
         return database(name);
     }
 
-    /** An immediate shutdown first, since a killed server leaves its shared memory behind. */
-    @Override
-    public void close() {
+    /** An immediate shutdown, with no checkpoint. Unlike a kill, it leaves no process or shared memory behind. */
+    public void crash() {
         if (process.isAlive()) {
             process.resume();
             ChildProcess.run(List.of("sh", "-c", "kill -s QUIT \"$0\"", Long.toString(process.pid())));
             process.awaitExit();
         }
+    }
+
+    @Override
+    public void close() {
+        crash();
         Folders.delete(home);
     }
 }

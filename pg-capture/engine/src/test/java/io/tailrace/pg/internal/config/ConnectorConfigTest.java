@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.types.Mask;
 import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.PostgresDatabase;
 import java.nio.file.Path;
@@ -78,6 +79,40 @@ class ConnectorConfigTest {
                 .hasMessageContaining("truncate");
         assertThatThrownBy(() -> config("format=binlog", "value.converter.schemas.enable=true"))
                 .hasMessageContaining("only the debezium format");
+        assertThatThrownBy(() -> config("format=rootl", "provide.transaction.metadata=true"))
+                .hasMessageContaining("only the debezium format");
+        assertThatThrownBy(() -> config("passive=true", "heartbeat.interval.ms=1", "heartbeat.action.query=SELECT 1"))
+                .hasMessageContaining("which [passive] forbids");
+        assertThatThrownBy(
+                        () -> config("message.prefix.include.list=a").notices().checkForHandler())
+                .hasMessageContaining("a handler is given only rows");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            column.mask.hash.SHA-999.with.salt.pepper=a | an algorithm that Java does not have
+            column.mask.hash.SHA-256.with.slat.pepper=a | is not a known setting
+            colum.mask.hash.SHA-256.with.salt.pepper=a | is not a known setting
+            column.mask.hash.SHA-256.with.salt.pepper=( | not a regular expression
+            column.mask.hash.SHA-256.with.salt.pepper=${env:UNSET} | which is not set
+            """)
+    void aSaltIsNeverShown(String setting, String message) {
+        assertThatThrownBy(() -> config(setting)).hasMessageContaining(message).hasMessageNotContaining("pepper");
+    }
+
+    @Test
+    void aSaltMayComeFromTheEnvironment() {
+        assertThat(config("column.mask.hash.v2.MD5.with.salt.${env:SECRET}=a")
+                        .masks()
+                        .of("a"))
+                .map(MaskRules.Rule::mask)
+                .contains(new Mask.Hash("MD5", "p$1\\${env:X}", false));
+    }
+
+    @Test
+    void eachOfSeveralHostsHasItsOwnPortOrTheCommonOne() {
+        assertThat(config("database.hostname=a, b:1,::1,[::2]:3").database().address())
+                .isEqualTo("a:5432,b:1,[::1]:5432,[::2]:3");
     }
 
     @Test
