@@ -132,7 +132,7 @@ class NoticesIT {
 
         assertThat(connector.drain())
                 .map(NoticesIT::brief)
-                .containsExactly("BEGIN null", "a c 1/1", "a c 2/2", "END 2", "BEGIN null", "b c 1/1", "END 1");
+                .containsExactly("BEGIN null", "a c 1/1", "a c 2/2", "END 2", "BEGIN null", "b c 1/1", "b u 2/2", "END 2");
     }
 
     @Test
@@ -174,13 +174,7 @@ class NoticesIT {
         Connections connections = new Connections(config.database());
         Replay replay = new Replay(Formats.of(config, "s"), start);
         try (Sql sql = connections.open()) {
-            while (!sql.strings(
-                            "wait",
-                            "SELECT 1 FROM pg_replication_slots WHERE active AND slot_name = ?",
-                            connector.slot())
-                    .isEmpty()) {
-                Thread.yield();
-            }
+            db.await("SELECT NOT active FROM pg_replication_slots WHERE slot_name = '" + connector.slot() + "'");
             try (Walsender walsender = connections.openWalsender();
                     ChangeStream changes = new ChangeStream(
                             config,

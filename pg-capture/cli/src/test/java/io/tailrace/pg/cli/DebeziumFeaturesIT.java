@@ -1,30 +1,33 @@
 package io.tailrace.pg.cli;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.AutoClose;
-import io.tailrace.testkit.ChildProcess;
-import java.nio.file.Files;
-import io.tailrace.testkit.Folders;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import io.tailrace.testkit.MavenArtifacts;
-import java.nio.file.Path;
-import io.tailrace.testkit.PostgresDatabase;
-import io.tailrace.testkit.Project;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
+import java.util.Comparator;
+import java.io.IOException;
+import static io.tailrace.pg.cli.Servers.POSTGRES;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static java.util.stream.Collectors.joining;
 
-import static io.tailrace.pg.cli.Servers.POSTGRES;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tailrace.testkit.ChildProcess;
+import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.Json;
+import io.tailrace.testkit.MavenArtifacts;
 import io.tailrace.testkit.PgCapture;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.Project;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Masks, names, messages, heartbeats and transaction metadata must be what Debezium itself makes of the same changes. */
 @Tag("long")
@@ -34,10 +37,14 @@ class DebeziumFeaturesIT {
             "provide.transaction.metadata=true heartbeat.interval.ms=500",
             "column.mask.with.4.chars=public.people.(a|nothing) column.mask.hash.SHA-256.with.salt.CzQ.MA0=public.people.(b|c)"
                     + " column.mask.hash.v2.MD5.with.salt.x=public.people.(d|e) column.truncate.to.3.chars=public.people.(f|g|h|i) binary.handling.mode=bytes",
-            STRATEGY.formatted("Default") + "schema.name.adjustment.mode=avro field.name.adjustment.mode=avro binary.handling.mode=hex",
-            STRATEGY.formatted("SchemaUnicode") + "schema.name.adjustment.mode=avro_unicode field.name.adjustment.mode=avro_unicode",
-            STRATEGY.formatted("SchemaRegex") + "topic.regex=(.*)people topic.replacement=$1all skip.messages.without.change=true",
-            STRATEGY.formatted("DefaultUnicode") + "topic.delimiter=- provide.transaction.metadata=true skipped.operations=d");
+            STRATEGY.formatted("Default")
+                    + "schema.name.adjustment.mode=avro field.name.adjustment.mode=avro binary.handling.mode=hex",
+            STRATEGY.formatted("SchemaUnicode")
+                    + "schema.name.adjustment.mode=avro_unicode field.name.adjustment.mode=avro_unicode",
+            STRATEGY.formatted("SchemaRegex")
+                    + "topic.regex=(.*)people topic.replacement=$1all skip.messages.without.change=true",
+            STRATEGY.formatted("DefaultUnicode")
+                    + "topic.delimiter=- provide.transaction.metadata=true skipped.operations=d");
 
     @AutoClose
     final PgCapture capture = new PgCapture();
@@ -45,7 +52,7 @@ class DebeziumFeaturesIT {
     final PostgresDatabase db = POSTGRES.createDatabase();
 
     @Test
-    void everyModeMatches() {
+    void everyModeMatches() throws IOException {
         assumeTrue(POSTGRES.majorVersion() >= 15);
         db.execute("""
                 CREATE PUBLICATION dbz_publication FOR ALL TABLES; CREATE TABLE last (id int PRIMARY KEY);
@@ -54,16 +61,31 @@ class DebeziumFeaturesIT {
                 INSERT INTO people VALUES (1, 'a', NULL, 'é😀', 'c', 'd', NULL, 'fffff', 'ggg', 'hhhhh', '[1, 2]');
                 CREATE TABLE "odd-é_x" (id int PRIMARY KEY, "1st a.b" int, "ł_京" int); ALTER TABLE "odd-é_x" REPLICA IDENTITY FULL""");
         List<String> command = new ArrayList<>(List.of(
-                Project.java(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-cp",
-                MavenArtifacts.libraries("io.debezium:debezium-embedded:3.7.1.Final", "io.debezium:debezium-connector-postgres:3.7.1.Final") + "/*",
-                Folders.write(capture.home().resolve("RunDebezium.java"), Servers.resource("debezium/RunDebezium.java")).toString()));
-        IntStream.range(0, MODES.size()).forEach(mode -> command.add(configure(mode).toString()));
+                Project.java(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-Dfile.encoding=UTF-8",
+                "-cp",
+                MavenArtifacts.libraries(
+                                "io.debezium:debezium-embedded:3.7.1.Final",
+                                "io.debezium:debezium-connector-postgres:3.7.1.Final")
+                        + "/*",
+                Folders.write(capture.home().resolve("RunDebezium.java"), Servers.resource("debezium/RunDebezium.java"))
+                        .toString()));
+        IntStream.range(0, MODES.size())
+                .forEach(mode -> command.add(configure(mode).toString()));
         StringBuilder theirLines = new StringBuilder();
-        try (ChildProcess debezium = ChildProcess.start(new ProcessBuilder(command), capture.home().resolve("debezium.log"))) {
+        try (ChildProcess debezium =
+                ChildProcess.start(new ProcessBuilder(command), capture.home().resolve("debezium.log"))) {
             capture.start("--stdout");
-            debezium.awaitThat("all stream", () -> db.number("SELECT count(*) FROM pg_stat_replication r JOIN pg_replication_slots ON active_pid = r.pid"
-                    + " WHERE state = 'streaming' AND database = current_database()") == 2L * MODES.size());
-            db.execute("""
+            debezium.awaitThat(
+                    "all stream",
+                    () -> db.number(
+                                    "SELECT count(*) FROM pg_stat_replication r JOIN pg_replication_slots ON active_pid = r.pid"
+                                            + " WHERE state = 'streaming' AND database = current_database()")
+                            == 2L * MODES.size());
+            db.execute(
+                    """
                     INSERT INTO "odd-é_x" VALUES (1, 2, 3); SELECT pg_logical_emit_message(true, 'p', 'in');
                     UPDATE "odd-é_x" SET id = id; UPDATE people SET id = 2""",
                     "SELECT pg_logical_emit_message(false, 'p', 'out')",
@@ -72,7 +94,8 @@ class DebeziumFeaturesIT {
                     "INSERT INTO last VALUES (434343)");
             for (int mode = 0; mode < MODES.size(); mode++) {
                 Path file = capture.home().resolve(mode + ".debezium.jsonl");
-                debezium.awaitThat("it has the last change", () -> Files.readString(file).contains(":434343}") && theirLines.append(Files.readString(file)) != null);
+                debezium.awaitThat("it has the last change", () -> Files.readString(file).contains(":434343}"));
+                theirLines.append(Files.readString(file)).append('\n');
                 db.awaitCaughtUp("features_" + mode);
             }
         }
@@ -80,42 +103,61 @@ class DebeziumFeaturesIT {
         Map<String, List<JsonNode>> ours = byTopic(capture.process().log());
         List<String> differences = new ArrayList<>();
         assertThat(ours.keySet()).isEqualTo(theirs.keySet()).hasSizeGreaterThan(4 * MODES.size());
-        theirs.forEach((topic, records) -> DebeziumIT.compare(topic, Json.parse(records.toString()), Json.parse(ours.get(topic).toString()), differences));
+        theirs.forEach((topic, records) -> DebeziumIT.compare(
+                topic,
+                Json.parse(records.toString()),
+                Json.parse(ours.get(topic).toString()),
+                differences));
         assertThat(differences).isEmpty();
     }
 
     Path configure(int mode) {
         Map<String, String> settings = db.connectorSettings();
-        Stream.of((MODES.get(mode) + " message.prefix.include.list=.* plugin.name=pgoutput key.converter.schemas.enable=true"
-                + " value.converter.schemas.enable=true connector.class=io.debezium.connector.postgresql.PostgresConnector"
-                + " name=m# topic.prefix=m# slot.name=features_#").replace("#", "" + mode).split(" "))
-                .map(pair -> pair.split("=", 2)).forEach(pair -> settings.put(pair[0], pair[1]));
+        Stream.of((MODES.get(mode)
+                                + " message.prefix.include.list=.* plugin.name=pgoutput key.converter.schemas.enable=true"
+                                + " value.converter.schemas.enable=true connector.class=io.debezium.connector.postgresql.PostgresConnector"
+                                + " name=m# topic.prefix=m# slot.name=features_#")
+                        .replace("#", "" + mode)
+                        .split(" "))
+                .map(pair -> pair.split("=", 2))
+                .forEach(pair -> settings.put(pair[0], pair[1]));
         capture.connector(settings);
         settings.put("slot.name", "their_features_" + mode);
         settings.put("offset.storage", "org.apache.kafka.connect.storage.MemoryOffsetBackingStore");
-        return Folders.write(capture.home().resolve(mode + ".debezium"), settings.entrySet().stream().map(Object::toString).collect(joining("\n")));
+        return Folders.write(
+                capture.home().resolve(mode + ".debezium"),
+                settings.entrySet().stream().map(Object::toString).collect(joining("\n")));
     }
 
     /** The first records of each topic, less what depends on the clock or the snapshot, and the LSN in a transaction's id. */
     static Map<String, List<JsonNode>> byTopic(String lines) {
         Map<String, List<JsonNode>> topics = new TreeMap<>();
-        lines.replaceAll("(\"id\":\"\\d+):\\d+", "$1").lines().filter(line -> line.startsWith("{") && line.endsWith("}")).map(Json::parse).forEach(record -> {
-            ((ObjectNode) record).remove("headers");
-            if (record.at("/value/payload") instanceof ObjectNode payload) {
-                payload.remove(List.of("ts_ms", "ts_us", "ts_ns"));
-                if (payload.get("source") instanceof ObjectNode source) {
-                    source.remove(List.of("version", "sequence", "ts_ms", "ts_us", "ts_ns"));
-                    if (payload.get("op").asText().equals("r")) {
-                        source.remove(List.of("txId", "lsn", "snapshot"));
+        // Debezium counts messages under an object's identity, which also decides their place among the counts.
+        lines.replaceAll("io\\.debezium[\\w.$]+MessageId@\\w+", "LOGICAL_DECODING_MESSAGE").replaceAll("(\"id\":\"\\d+):\\d+", "$1")
+                .lines()
+                .filter(line -> line.startsWith("{") && line.endsWith("}"))
+                .map(Json::parse)
+                .forEach(record -> {
+                    ((ObjectNode) record).remove("headers");
+                    if (record.at("/value/payload") instanceof ObjectNode payload) {
+                        payload.remove(List.of("ts_ms", "ts_us", "ts_ns"));
+                        if (payload.get("data_collections") instanceof ArrayNode counts) {
+                            List<JsonNode> sorted = counts.valueStream().sorted(Comparator.comparing(JsonNode::toString)).toList();
+                            counts.removeAll().addAll(sorted);
+                        }
+                        if (payload.get("source") instanceof ObjectNode source) {
+                            source.remove(List.of("version", "sequence", "ts_ms", "ts_us", "ts_ns"));
+                            if (payload.get("op").asText().equals("r")) {
+                                source.remove(List.of("txId", "lsn", "snapshot"));
+                            }
+                        }
                     }
-                }
-            }
-            String topic = record.get("topic").asText();
-            List<JsonNode> records = topics.computeIfAbsent(topic, unused -> new ArrayList<>());
-            if (records.size() < (topic.contains("heartbeat") ? 1 : 6)) {
-                records.add(record);
-            }
-        });
+                    String topic = record.get("topic").asText();
+                    List<JsonNode> records = topics.computeIfAbsent(topic, unused -> new ArrayList<>());
+                    if (records.size() < (topic.contains("heartbeat") ? 1 : 6)) {
+                        records.add(record);
+                    }
+                });
         return topics;
     }
 }

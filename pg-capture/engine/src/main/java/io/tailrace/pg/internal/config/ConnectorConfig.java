@@ -30,6 +30,7 @@ public record ConnectorConfig(
         Map<String, String> producer,
         boolean failoverSlot,
         boolean exactlyOnce,
+        String positionsTopic,
         int maxRetries) {
 
     /**
@@ -68,6 +69,10 @@ public record ConnectorConfig(
                 producer(settings),
                 settings.flag(Key.SLOT_FAILOVER),
                 settings.flag(Key.EXACTLY_ONCE),
+                settings.text(
+                        Key.EXACTLY_ONCE_TOPIC,
+                        "[a-zA-Z0-9._-]{1,200}",
+                        "at most 200 letters, digits, dots, underscores and hyphens"),
                 settings.number(Key.MAX_RETRIES, -1, Integer.MAX_VALUE));
     }
 

@@ -53,6 +53,11 @@ public enum Key {
     TRANSACTIONS("provide.transaction.metadata", BOOLEAN, "false", "Whether records tell of their transactions"),
     TRANSACTION_TOPIC("topic.transaction", STRING, "transaction", "The end of the transaction topic's name"),
     EXACTLY_ONCE("exactly.once", BOOLEAN, "false", "Whether records and their position are one Kafka transaction"),
+    EXACTLY_ONCE_TOPIC(
+            "exactly.once.topic",
+            STRING,
+            "tailrace-positions",
+            "The compacted topic that holds the positions of exactly.once"),
     MAX_RETRIES("errors.max.retries", INT, "-1", "How often in a row to reconnect; -1 is for ever"),
     SCHEMA_INCLUDE("schema.include.list", STRING, "", "Patterns for the schemas to capture"),
     SCHEMA_EXCLUDE("schema.exclude.list", STRING, "", "Patterns for the schemas to leave out"),

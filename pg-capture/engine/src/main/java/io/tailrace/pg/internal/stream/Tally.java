@@ -7,7 +7,7 @@ import java.util.Map;
 
 /** Counts one transaction's records, for its metadata. */
 final class Tally {
-    /** What Debezium counts messages under, in the place of a table. */
+    /** What messages are counted under, in the place of a table. */
     static final String MESSAGES = "LOGICAL_DECODING_MESSAGE";
 
     private final Map<String, Long> counts = new HashMap<>();
