@@ -132,7 +132,8 @@ class NoticesIT {
 
         assertThat(connector.drain())
                 .map(NoticesIT::brief)
-                .containsExactly("BEGIN null", "a c 1/1", "a c 2/2", "END 2", "BEGIN null", "b c 1/1", "b u 2/2", "END 2");
+                .containsExactly(
+                        "BEGIN null", "a c 1/1", "a c 2/2", "END 2", "BEGIN null", "b c 1/1", "b u 2/2", "END 2");
     }
 
     @Test

@@ -1,14 +1,12 @@
 package io.tailrace.pg.cli;
 
-import java.util.Comparator;
-import java.io.IOException;
 import static io.tailrace.pg.cli.Servers.POSTGRES;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tailrace.testkit.ChildProcess;
 import io.tailrace.testkit.Folders;
@@ -17,9 +15,11 @@ import io.tailrace.testkit.MavenArtifacts;
 import io.tailrace.testkit.PgCapture;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.Project;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -94,7 +94,8 @@ class DebeziumFeaturesIT {
                     "INSERT INTO last VALUES (434343)");
             for (int mode = 0; mode < MODES.size(); mode++) {
                 Path file = capture.home().resolve(mode + ".debezium.jsonl");
-                debezium.awaitThat("it has the last change", () -> Files.readString(file).contains(":434343}"));
+                debezium.awaitThat(
+                        "it has the last change", () -> Files.readString(file).contains(":434343}"));
                 theirLines.append(Files.readString(file)).append('\n');
                 db.awaitCaughtUp("features_" + mode);
             }
@@ -133,7 +134,8 @@ class DebeziumFeaturesIT {
     static Map<String, List<JsonNode>> byTopic(String lines) {
         Map<String, List<JsonNode>> topics = new TreeMap<>();
         // Debezium counts messages under an object's identity, which also decides their place among the counts.
-        lines.replaceAll("io\\.debezium[\\w.$]+MessageId@\\w+", "LOGICAL_DECODING_MESSAGE").replaceAll("(\"id\":\"\\d+):\\d+", "$1")
+        lines.replaceAll("io\\.debezium[\\w.$]+MessageId@\\w+", "LOGICAL_DECODING_MESSAGE")
+                .replaceAll("(\"id\":\"\\d+):\\d+", "$1")
                 .lines()
                 .filter(line -> line.startsWith("{") && line.endsWith("}"))
                 .map(Json::parse)
@@ -142,7 +144,9 @@ class DebeziumFeaturesIT {
                     if (record.at("/value/payload") instanceof ObjectNode payload) {
                         payload.remove(List.of("ts_ms", "ts_us", "ts_ns"));
                         if (payload.get("data_collections") instanceof ArrayNode counts) {
-                            List<JsonNode> sorted = counts.valueStream().sorted(Comparator.comparing(JsonNode::toString)).toList();
+                            List<JsonNode> sorted = counts.valueStream()
+                                    .sorted(Comparator.comparing(JsonNode::toString))
+                                    .toList();
                             counts.removeAll().addAll(sorted);
                         }
                         if (payload.get("source") instanceof ObjectNode source) {

@@ -67,11 +67,6 @@ public final class DebeziumLayout {
         return half.operation() == Operation.DELETE ? "__debezium.newkey" : "__debezium.oldkey";
     }
 
-    /** The schema of what stands for a record that is too large. */
-    public static FieldSchema stubSchema() {
-        return DebeziumSchemas.STUB;
-    }
-
     private List<DebeziumField> fields(List<Column> columns) {
         Map<String, DebeziumField> fields = new LinkedHashMap<>();
         for (Column column : columns) {

@@ -1,0 +1,37 @@
+package io.tailrace.pg.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.PgCapture;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.PostgresServer;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What capture goes on in spite of is logged. */
+@Tag("long")
+class StreamWarningsIT {
+    @Test
+    void anUnguardedFailoverSlotAFailingHeartbeatQueryAndAnUnwantedMessage() {
+        try (PostgresServer server = PostgresServer.ofVersion(17);
+                PgCapture capture = new PgCapture()) {
+            PostgresDatabase db = server.createDatabase("warnings");
+            db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            Map<String, String> settings = db.connectorSettings();
+            settings.putAll(Map.of(
+                    "slot.failover", "true", "heartbeat.interval.ms", "200", "heartbeat.action.query", "SELECT 1 / 0"));
+            capture.connector(settings).start("run", "--stdout");
+            capture.awaitLog("[heartbeat.action.query] has failed [1] times");
+
+            db.execute("SELECT pg_logical_emit_message(true, 'p', 'x'); INSERT INTO t VALUES (1)");
+            capture.awaitLog("\"topic\":\"warnings.public.t\"");
+            assertThat(capture.process().log())
+                    .contains(
+                            "[synchronized_standby_slots] is empty",
+                            "division by zero",
+                            "set [message.prefix.include.list] to [.*]")
+                    .doesNotContain("\"topic\":\"warnings.message\"");
+        }
+    }
+}
