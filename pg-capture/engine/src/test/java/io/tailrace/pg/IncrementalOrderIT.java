@@ -108,7 +108,7 @@ class IncrementalOrderIT extends IncrementalFixture {
     @Test
     void aChunkWaitsForTheOlderChangesThatItsQuerySaw() {
         List<Received> records = snapshotAheadOfTheStream(
-                IntStream.range(0, 300).mapToObj(i -> "UPDATE t SET v = v + 1").toArray(String[]::new));
+                "UPDATE t SET v = 1 WHERE id > 2", "UPDATE t SET v = 1 WHERE id = 1", "UPDATE t SET v = 2 WHERE id = 1");
 
         assertVersionsOnlyRiseAndEndAsTheTable(records);
     }

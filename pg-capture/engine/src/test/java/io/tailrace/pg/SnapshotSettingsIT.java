@@ -100,19 +100,26 @@ class SnapshotSettingsIT {
     }
 
     @Test
-    void threadsShareOneSnapshotWithinATableTooAndMarkItsEnds() {
+    void threadsShareOneSnapshotWithinATableTooAndMarkItsEnds() throws SQLException {
         createLargeTable();
-        capture.set("snapshot.max.threads=3", "snapshot.fetch.size=6")
-                .takeOnly(1)
-                .launch()
-                .await(1);
+        db.execute(
+                "CREATE PUBLICATION dbz_publication FOR ALL TABLES",
+                "SELECT pg_create_logical_replication_slot('" + capture.slot() + "', 'pgoutput')");
+        capture.set("snapshot.max.threads=3", "snapshot.fetch.size=6").takeOnly(1);
+        try (Connection connection = db.connect();
+                Statement writer = connection.createStatement()) {
+            // The snapshot has begun by the time it waits for the index, and its threads have not.
+            writer.execute("BEGIN; REINDEX INDEX u_pkey");
+            capture.launch();
+            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'u_pkey'::regclass");
+            writer.execute("UPDATE large SET v = -1 WHERE id % 100 = 0; COMMIT");
+        }
         db.await("SELECT count(*) = 3 FROM pg_stat_activity WHERE datname = current_database()"
                 + " AND query LIKE 'COPY%large%ctid%'");
-        db.execute("UPDATE large SET v = 1 WHERE id % 100 = 0; INSERT INTO u VALUES (2)");
         capture.takeOnly(Integer.MAX_VALUE).awaitStreaming();
 
         List<Received> reads = IncrementalFixture.reads(capture.drain());
-        assertThat(brief(reads)).hasSize(1004).doesNotHaveDuplicates();
+        assertThat(brief(reads)).hasSize(1004).doesNotHaveDuplicates().noneMatch(row -> row.contains("v:-1"));
         Map<String, List<String>> marks =
                 reads.stream().collect(groupingBy(Received::topic, mapping(SnapshotSettingsIT::mark, toList())));
         assertThat(marks.values()).allSatisfy(ofTable -> {

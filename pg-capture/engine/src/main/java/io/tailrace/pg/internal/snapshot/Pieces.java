@@ -28,7 +28,8 @@ final class Pieces {
             WITH RECURSIVE tree (oid) AS (
                 SELECT ?::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid
                     JOIN pg_class c ON c.oid = inhrelid AND relispartition)
-            SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int FROM tree JOIN pg_class USING (oid)
+            SELECT max(pg_relation_size(c.oid)) / current_setting('block_size')::int
+            FROM tree JOIN pg_class c ON c.oid = tree.oid
             HAVING bool_and(relkind IN ('r', 'p')) AND has_table_privilege(?::oid, 'SELECT')
             """;
 
