@@ -155,10 +155,11 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     private void signal(String name) {
-        for (ProcessHandle member : family()) {
-            // A descendant may end by itself in between.
-            run(List.of("sh", "-c", "kill -s \"$0\" \"$1\" || ! kill -0 \"$1\"", name, Long.toString(member.pid())));
-        }
+        // A descendant may end by itself in between.
+        List<String> command = new ArrayList<>(
+                List.of("sh", "-ec", "for id; do kill -s \"$0\" \"$id\" || ! kill -0 \"$id\" || exit; done", name));
+        family().forEach(member -> command.add(Long.toString(member.pid())));
+        run(command);
     }
 
     /** Descendants come first, so that none sees its parent die and shuts down cleanly. */

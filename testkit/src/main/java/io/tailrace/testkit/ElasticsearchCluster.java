@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 public final class ElasticsearchCluster implements AutoCloseable {
     private final List<ElasticsearchNode> nodes = new ArrayList<>();
 
-    /** Installs and starts the nodes, with these settings on each. */
-    public ElasticsearchCluster(int size, Map<String, String> settings) {
+    /** Installs and starts the nodes, with these settings and JVM options on each. */
+    public ElasticsearchCluster(int size, Map<String, String> settings, String... jvmOptions) {
         List<String> names =
                 IntStream.range(0, size).mapToObj(number -> "node-" + number).toList();
         List<Integer> ports = names.stream().map(name -> Ports.free()).toList();
@@ -26,6 +26,7 @@ public final class ElasticsearchCluster implements AutoCloseable {
             own.put("cluster.initial_master_nodes", String.join(",", names));
             nodes.add(new ElasticsearchNode(Distribution.underTest(), names.get(number), own));
         }
+        nodes.forEach(node -> List.of(jvmOptions).forEach(node::addJvmOption));
         start();
     }
 

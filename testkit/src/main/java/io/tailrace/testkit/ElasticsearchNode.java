@@ -145,8 +145,9 @@ public final class ElasticsearchNode implements AutoCloseable {
         environment.put("ES_JAVA_HOME", distribution.javaHome());
         environment.put("ES_PATH_CONF", home.resolve("config").toString());
         environment.put("ES_TMPDIR", home.resolve("tmp").toString());
-        // Short-lived nodes on few cores start sooner without the optimising compiler and without touching their heap.
-        environment.put("ES_JAVA_OPTS", String.join(" ", jvmOptions) + " -XX:TieredStopAtLevel=1 -XX:-AlwaysPreTouch");
+        // Short-lived nodes on few cores start sooner without touching their heap.
+        environment.put(
+                "ES_JAVA_OPTS", String.join(" ", jvmOptions) + " -XX:-AlwaysPreTouch " + Project.compilerOption());
         environment.put("CLI_JAVA_OPTS", "-Xmx128m -XX:+UseSerialGC -XX:TieredStopAtLevel=1");
         return builder;
     }

@@ -76,6 +76,7 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
                 "PLAINTEXT://" + address() + ",CONTROLLER://"
                         + member.controllers().get(member.id())
                         + (overrides.containsKey("listeners") ? "," + overrides.get("listeners") : ""));
+        settings.computeIfPresent("advertised.listeners", (name, added) -> "PLAINTEXT://" + address() + "," + added);
         Folders.write(
                 properties,
                 settings.entrySet().stream()
@@ -123,7 +124,10 @@ public final class KafkaBroker extends Kafka implements AutoCloseable {
 
     private List<String> java(String... mainAndArguments) {
         List<String> command = new ArrayList<>(List.of(Project.java(), "-Xmx1g", "-XX:+UseSerialGC"));
-        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dlog4j2.level=WARN", "-cp", libraries + "/*"));
+        // A start is mostly the loading of classes, which is quicker unverified and with no collections for their sake.
+        command.addAll(
+                List.of("-XX:MetaspaceSize=128m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"));
+        command.addAll(List.of(Project.compilerOption(), "-Dlog4j2.level=WARN", "-cp", libraries + "/*"));
         command.addAll(List.of(mainAndArguments));
         return command;
     }

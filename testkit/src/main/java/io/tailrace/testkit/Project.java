@@ -34,6 +34,14 @@ public final class Project {
         }
     }
 
+    /**
+     * The JVM option for a server's compilers. Short-lived servers on few cores start sooner without the optimising one,
+     * which a benchmark turns on by the system property {@code tailrace.optimised}.
+     */
+    static String compilerOption() {
+        return "-XX:TieredStopAtLevel=" + (Boolean.getBoolean("tailrace.optimised") ? 4 : 1);
+    }
+
     /** The {@code java} command of the running JDK. */
     public static String java() {
         return Path.of(System.getProperty("java.home"), "bin", "java").toString();

@@ -5,13 +5,25 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Forwards a loopback port to another, until a test cuts or silences the connections. */
+/** Forwards a loopback port to another, until a test cuts, silences or impedes the connections. */
 public final class TcpProxy implements AutoCloseable {
-    private final int target;
+    /** What can be wrong for a while. */
+    public enum Impediment {
+        /** Bytes are held in both directions, and arrive late, even if their sender has died meanwhile. */
+        STALLED,
+        /** Requests arrive, and their replies are held. */
+        REPLIES_STALLED,
+        /** The present connections are closed, and so is each new one. */
+        REFUSING
+    }
+
+    private final List<Impediment> impediments = new ArrayList<>();
+    private volatile int target;
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
@@ -40,6 +52,31 @@ public final class TcpProxy implements AutoCloseable {
         silenced.addAll(sockets);
     }
 
+    /** Sends new connections to another port. */
+    public void retarget(int port) {
+        target = port;
+    }
+
+    /** Begins an impediment, which lasts until it has been ended as often as it was begun. */
+    public synchronized void begin(Impediment impediment) {
+        impediments.add(impediment);
+        if (impediment == Impediment.REFUSING) {
+            cut();
+        }
+    }
+
+    public synchronized void end(Impediment impediment) {
+        impediments.remove(impediment);
+        notifyAll();
+    }
+
+    private synchronized void awaitPassage(boolean reply) throws InterruptedException {
+        while (impediments.contains(Impediment.STALLED)
+                || (reply && impediments.contains(Impediment.REPLIES_STALLED))) {
+            wait();
+        }
+    }
+
     private void accept() {
         while (!listener.isClosed()) {
             try {
@@ -50,29 +87,34 @@ public final class TcpProxy implements AutoCloseable {
         }
     }
 
-    private void connect(Socket client) {
+    private synchronized void connect(Socket client) {
+        if (impediments.contains(Impediment.REFUSING)) {
+            drop(client);
+            return;
+        }
         try {
             Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
             sockets.addAll(List.of(client, server));
-            inBackground(() -> forward(client, server));
-            inBackground(() -> forward(server, client));
+            inBackground(() -> forward(client, server, false));
+            inBackground(() -> forward(server, client, true));
         } catch (IOException targetIsDown) {
             drop(client);
         }
     }
 
-    private void forward(Socket from, Socket to) {
+    private void forward(Socket from, Socket to, boolean reply) {
         byte[] buffer = new byte[1 << 16];
         try {
             to.setTcpNoDelay(true);
             for (int length = from.getInputStream().read(buffer);
                     length >= 0;
                     length = from.getInputStream().read(buffer)) {
+                awaitPassage(reply);
                 if (!silenced.contains(from)) {
                     to.getOutputStream().write(buffer, 0, length);
                 }
             }
-        } catch (IOException ended) {
+        } catch (IOException | InterruptedException ended) {
             drop(from);
         }
         if (!silenced.contains(from)) {
@@ -97,8 +139,12 @@ public final class TcpProxy implements AutoCloseable {
     }
 
     @Override
-    public void close() throws IOException {
-        listener.close();
+    public void close() {
+        try {
+            listener.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         cut();
     }
 }
