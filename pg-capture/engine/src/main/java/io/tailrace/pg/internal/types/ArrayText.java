@@ -1,11 +1,8 @@
 package io.tailrace.pg.internal.types;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -13,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Arrays, whose text is {@code {{1,NULL},{"a b",c}}}, after bounds such as {@code [0:1]=} that no format keeps. */
 final class ArrayText {
-    private static final byte[] NULL = "NULL".getBytes(US_ASCII);
+    private static final String NULL = "NULL";
+    private static final int MAX_DIMENSIONS = 6;
+    private static final Syntax BOUNDS = Syntax.matching("(\\[-?\\d+:-?\\d+]){1,6}=");
 
     private final char delimiter;
 
@@ -54,24 +53,44 @@ final class ArrayText {
     }
 
     private <X extends Exception> void walk(byte[] text, int from, int to, Visitor<X> visitor) throws X {
-        int at = Ascii.indexOf(text, from, to, '{');
-        int depth = 0;
-        do {
-            if (at >= to) {
-                throw new IllegalArgumentException("an array has no end");
-            }
-            if (text[at] == '{') {
-                visitor.open(++depth);
-                at++;
-            } else if (text[at] == '}') {
-                visitor.close(depth--);
-                at++;
-            } else if (text[at] == delimiter) {
-                at++;
-            } else {
-                at = element(text, at, to, visitor);
-            }
-        } while (depth > 0);
+        int start = Ascii.indexOf(text, from, to, '{');
+        require(start == from || BOUNDS.fits(text, from, start));
+        require(list(text, start, to, 1, visitor) == to);
+    }
+
+    /** Visits the list at {@code from}, and returns where it ends. */
+    private <X extends Exception> int list(byte[] text, int from, int to, int depth, Visitor<X> visitor) throws X {
+        require(depth <= MAX_DIMENSIONS && from + 1 < to);
+        visitor.open(depth);
+        int at = from + 1;
+        if (text[at] != '}') {
+            at = from;
+            do {
+                require(++at < to);
+                at = text[at] == '{' ? list(text, at, to, depth + 1, visitor) : element(text, at, to, visitor);
+                require(at < to);
+            } while (text[at] == delimiter);
+        }
+        require(text[at] == '}');
+        visitor.close(depth);
+        return at + 1;
+    }
+
+    private static void require(boolean wellFormed) {
+        if (!wellFormed) {
+            throw new IllegalArgumentException("an array is malformed");
+        }
+    }
+
+    /** Whether PostgreSQL quotes an element that has this character. */
+    private boolean isSpecial(byte next) {
+        return next == delimiter
+                || next == '{'
+                || next == '}'
+                || next == '"'
+                || next == '\\'
+                || next == ' '
+                || (next >= '\t' && next <= '\r');
     }
 
     /** Visits the element at {@code from}, and returns where it ends. */
@@ -83,10 +102,13 @@ final class ArrayText {
             return end;
         }
         int end = from;
-        while (end < to && text[end] != delimiter && text[end] != '}') {
+        while (end < to && !isSpecial(text[end])) {
             end++;
         }
-        if (Arrays.equals(text, from, end, NULL, 0, NULL.length)) {
+        require(end > from);
+        if (end - from == NULL.length()
+                && !Ascii.isDigit(text[from])
+                && Ascii.string(text, from, end).equalsIgnoreCase(NULL)) {
             visitor.nullElement();
         } else {
             visitor.element(text, from, end);

@@ -14,6 +14,31 @@ final class Ascii {
         return character >= '0' && character <= '9';
     }
 
+    /** Where the digits at {@code from}, if any, end. */
+    static int digitsEnd(byte[] text, int from, int to) {
+        int at = from;
+        while (at < to && isDigit(text[at])) {
+            at++;
+        }
+        return at;
+    }
+
+    static boolean is(byte[] text, int from, int to, String word) {
+        return to - from == word.length() && startsWith(text, from, to, word);
+    }
+
+    static boolean startsWith(byte[] text, int from, int to, String word) {
+        if (to - from < word.length()) {
+            return false;
+        }
+        for (int i = 0; i < word.length(); i++) {
+            if (text[from + i] != word.charAt(i)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** The first place of {@code wanted}, or {@code to} if there is none. */
     static int indexOf(byte[] text, int from, int to, char wanted) {
         int at = from;

@@ -47,6 +47,8 @@ final class Binaries {
             ValueWriter bit = (text, from, to, out) -> {
                 if (from == to) {
                     out.writeUnrepresentable();
+                } else if (to - from > 1) {
+                    throw new IllegalArgumentException("a bit string is too long for its type");
                 } else {
                     Numbers.WRITE_BOOLEAN.write(text, from, to, out);
                 }

@@ -43,35 +43,39 @@ public final class ColumnTypes {
 
     private ColumnType base(String name, int modifier) {
         return switch (name) {
-            case "bool" -> Numbers.BOOLEAN;
-            case "int2" -> Numbers.integer(ConnectType.INT16, value -> (short) value);
-            case "int4" -> Numbers.integer(ConnectType.INT32, value -> (int) value);
-            case "int8", "oid" -> Numbers.integer(ConnectType.INT64, value -> value);
-            case "float4" -> Numbers.FLOAT;
-            case "float8" -> Numbers.DOUBLE;
-            case "numeric" -> Decimals.numeric(modes.decimals(), modifier);
-            case "money" -> Decimals.money(modes.decimals(), modes.moneyDigits());
-            case "date" -> Temporals.date(modes.times());
-            case "time" -> Temporals.time(modes.times(), modifier);
-            case "timetz" -> Temporals.TIME_WITH_ZONE;
-            case "timestamp" -> Temporals.timestamp(modes.times(), modifier);
-            case "timestamptz" -> Temporals.timestampWithZone(modifier);
-            case "interval" -> textual(Intervals.encoding(modes.intervals()));
-            case "bytea" -> Binaries.bytea(modes.binaries());
-            case "bit", "varbit" -> textual(Binaries.bits(modifier));
+            case "bool" -> Syntax.BOOLEAN.guard(name, Numbers.BOOLEAN);
+            case "int2" ->
+                Syntax.ANY.guard(name, Numbers.integer(ConnectType.INT16, Short.MAX_VALUE, value -> (short) value));
+            case "int4" ->
+                Syntax.ANY.guard(name, Numbers.integer(ConnectType.INT32, Integer.MAX_VALUE, value -> (int) value));
+            case "int8", "oid" ->
+                Syntax.ANY.guard(name, Numbers.integer(ConnectType.INT64, Long.MAX_VALUE, value -> value));
+            case "float4" -> Syntax.FLOAT.guard(name, Numbers.FLOAT);
+            case "float8" -> Syntax.FLOAT.guard(name, Numbers.DOUBLE);
+            case "numeric" -> Syntax.NUMERIC.guard(name, Decimals.numeric(modes.decimals(), modifier));
+            case "money" -> Syntax.MONEY.guard(name, Decimals.money(modes.decimals(), modes.moneyDigits()));
+            case "date" -> TimeSyntax.DATE.guard(name, Temporals.date(modes.times()));
+            case "time" -> TimeSyntax.TIME.guard(name, Temporals.time(modes.times(), modifier));
+            case "timetz" -> TimeSyntax.TIME_WITH_ZONE.guard(name, Temporals.TIME_WITH_ZONE);
+            case "timestamp" -> TimeSyntax.TIMESTAMP.guard(name, Temporals.timestamp(modes.times(), modifier));
+            case "timestamptz" -> TimeSyntax.TIMESTAMP_WITH_ZONE.guard(name, Temporals.timestampWithZone(modifier));
+            case "interval" -> Syntax.ANY.guard(name, textual(Intervals.encoding(modes.intervals())));
+            case "bytea" -> Syntax.BYTEA.guard(name, Binaries.bytea(modes.binaries()));
+            case "bit", "varbit" -> Syntax.BITS.guard(name, textual(Binaries.bits(modifier)));
             case "json", "jsonb" -> new ColumnType(string("Json"), ColumnTypes::writeNested, ValueReader.TEXT);
-            case "uuid" -> new ColumnType(string("Uuid"), ValueWriter.TEXT, ColumnTypes::readUuid);
+            case "uuid" ->
+                Syntax.UUID.guard(name, new ColumnType(string("Uuid"), ValueWriter.TEXT, ColumnTypes::readUuid));
             case "xml" -> textual(string("Xml"));
             case "tsvector" -> textual(string("Tsvector"));
             case "ltree" -> textual(string("Ltree"));
-            case "hstore" -> Hstores.hstore(modes.hstores());
-            case "point" -> textual(Shapes.POINT);
-            case "line" -> textual(Shapes.LINE);
-            case "lseg" -> textual(Shapes.SEGMENT);
-            case "box" -> textual(Shapes.BOX);
-            case "path" -> textual(Shapes.PATH);
-            case "polygon" -> textual(Shapes.POLYGON);
-            case "circle" -> textual(Shapes.CIRCLE);
+            case "hstore" -> Syntax.ANY.guard(name, Hstores.hstore(modes.hstores()));
+            case "point" -> Shapes.syntax("P").guard(name, textual(Shapes.POINT));
+            case "line" -> Shapes.syntax("\\{N,N,N}").guard(name, textual(Shapes.LINE));
+            case "lseg" -> Shapes.syntax("\\[P,P]").guard(name, textual(Shapes.SEGMENT));
+            case "box" -> Shapes.syntax("P,P").guard(name, textual(Shapes.BOX));
+            case "path" -> Shapes.syntax("\\[P(?:,P)*+]|\\(P(?:,P)*+\\)").guard(name, textual(Shapes.PATH));
+            case "polygon" -> Shapes.syntax("\\(P(?:,P)*+\\)").guard(name, textual(Shapes.POLYGON));
+            case "circle" -> Shapes.syntax("<P,N>").guard(name, textual(Shapes.CIRCLE));
             default -> TEXT;
         };
     }
@@ -87,7 +91,8 @@ public final class ColumnTypes {
                 && ARRAY_ELEMENTS.matcher(base.name()).matches()) {
             debezium = syntax.flat(items, element.debezium().writer());
         }
-        return new ColumnType(debezium, syntax.nested(element.plain()), syntax.lists(element.java()));
+        return Syntax.ANY.guard(
+                "array", new ColumnType(debezium, syntax.nested(element.plain()), syntax.lists(element.java())));
     }
 
     private static ColumnType text(FieldSchema schema) {

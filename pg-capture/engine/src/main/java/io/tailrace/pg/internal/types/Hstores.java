@@ -54,14 +54,24 @@ final class Hstores {
         Map<String, @Nullable String> pairs = new LinkedHashMap<>();
         int at = from;
         while (at < to) {
-            int keyEnd = Quoted.end(text, at, to);
-            String key = new String(Quoted.contents(text, at, keyEnd), UTF_8);
-            int value = keyEnd + "=>".length();
-            boolean isNull = text[value] == 'N';
-            int valueEnd = isNull ? value + "NULL".length() : Quoted.end(text, value, to);
-            pairs.put(key, isNull ? null : new String(Quoted.contents(text, value, valueEnd), UTF_8));
-            at = valueEnd + ", ".length();
+            int keyStart = at == from ? at : after(text, at, to, ", ");
+            int keyEnd = Quoted.end(text, keyStart, to);
+            String key = new String(Quoted.contents(text, keyStart, keyEnd), UTF_8);
+            int value = after(text, keyEnd, to, "=>");
+            boolean isNull = Ascii.startsWith(text, value, to, "NULL");
+            at = isNull ? value + "NULL".length() : Quoted.end(text, value, to);
+            if (pairs.containsKey(key)) {
+                throw new IllegalArgumentException("an hstore has a key twice");
+            }
+            pairs.put(key, isNull ? null : new String(Quoted.contents(text, value, at), UTF_8));
         }
         return Collections.unmodifiableMap(pairs);
+    }
+
+    private static int after(byte[] text, int at, int to, String separator) {
+        if (!Ascii.startsWith(text, at, to, separator)) {
+            throw new IllegalArgumentException("an hstore lacks a separator");
+        }
+        return at + separator.length();
     }
 }

@@ -10,8 +10,8 @@ import java.util.regex.Pattern;
 
 /** {@code interval}, read in the {@code postgres} style: {@code -1 years -2 mons +3 days -04:05:06.5}. */
 final class Intervals {
-    private static final Pattern TEXT = Pattern.compile("(?:([-+]?\\d+) years? ?)?(?:([-+]?\\d+) mons? ?)?"
-            + "(?:([-+]?\\d+) days? ?)?(?:([-+]?)(\\d+):(\\d\\d):(\\d\\d(?:\\.\\d+)?))?");
+    private static final Pattern TEXT = Pattern.compile("(?:([-+]?\\d{1,10}) years? ?)?(?:([-+]?\\d{1,10}) mons? ?)?"
+            + "(?:([-+]?\\d{1,10}) days? ?)?(?:([-+]?)(\\d{1,10}):([0-5]\\d):([0-5]\\d(?:\\.\\d{1,6})?))?");
 
     /** Debezium counts a month as a twelfth of 365.25 days. */
     private static final long SECONDS_PER_MONTH = 2_629_800;
@@ -32,7 +32,7 @@ final class Intervals {
     }
 
     private static void writeMicros(byte[] text, int from, int to, ValueOutput out) throws IOException {
-        if (isInfinite(text, to)) {
+        if (TimeSyntax.isInfinite(text, from, to)) {
             out.json().writeNumber(text[from] == '-' ? Long.MIN_VALUE : Long.MAX_VALUE);
             return;
         }
@@ -51,7 +51,7 @@ final class Intervals {
     }
 
     private static void writeIso(byte[] text, int from, int to, ValueOutput out) throws IOException {
-        if (isInfinite(text, to)) {
+        if (TimeSyntax.isInfinite(text, from, to)) {
             ValueWriter.TEXT.write(text, from, to, out);
             return;
         }
@@ -61,14 +61,9 @@ final class Intervals {
                         + parts.minutes + "M" + parts.seconds.toPlainString() + "S");
     }
 
-    /** Tells {@code infinity} from {@code 1 day}. */
-    private static boolean isInfinite(byte[] text, int to) {
-        return text[to - 1] == 'y' && text[to - 2] == 't';
-    }
-
     private static Parts parse(byte[] text, int from, int to) {
         Matcher parts = TEXT.matcher(Ascii.string(text, from, to));
-        if (!parts.matches()) {
+        if (from == to || !parts.matches()) {
             throw new IllegalArgumentException("an interval is not in the postgres style");
         }
         String sign = requireNonNullElse(parts.group(4), "");

@@ -17,11 +17,19 @@ final class Numbers {
 
     private Numbers() {}
 
-    static ColumnType integer(ConnectType type, LongFunction<Object> box) {
+    static ColumnType integer(ConnectType type, long max, LongFunction<Object> box) {
         return same(
                 type,
-                (text, from, to, out) -> out.json().writeNumber(Ascii.parseLong(text, from, to)),
-                (text, from, to) -> box.apply(Ascii.parseLong(text, from, to)));
+                (text, from, to, out) -> out.json().writeNumber(readInteger(text, from, to, max)),
+                (text, from, to) -> box.apply(readInteger(text, from, to, max)));
+    }
+
+    private static long readInteger(byte[] text, int from, int to, long max) {
+        long value = Ascii.parseLong(text, from, to);
+        if (value > max || value < -max - 1) {
+            throw new IllegalArgumentException("an integer is too large for its type");
+        }
+        return value;
     }
 
     private static ColumnType same(ConnectType type, ValueWriter writer, ValueReader reader) {

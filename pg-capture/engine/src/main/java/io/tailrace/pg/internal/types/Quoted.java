@@ -8,6 +8,9 @@ final class Quoted {
 
     /** The place after the quote that closes the string at {@code from}. */
     static int end(byte[] text, int from, int to) {
+        if (from >= to || text[from] != '"') {
+            throw new IllegalArgumentException("a quoted string has no start");
+        }
         for (int at = from + 1; at < to; at += text[at] == '\\' ? 2 : 1) {
             if (text[at] == '"') {
                 return at + 1;

@@ -67,6 +67,12 @@ final class Shapes {
         void write(double[] numbers, boolean open, JsonGenerator json) throws IOException;
     }
 
+    /** A shape's text as a regular expression, in which P is a point and N a number. */
+    static Syntax syntax(String outline) {
+        return Syntax.matching(outline.replace("P", "\\(N,N\\)")
+                .replace("N", "(?:-?\\d++(?:\\.\\d++)?(?:e[-+]?\\d++)?|-?Infinity|NaN)"));
+    }
+
     private static FieldSchema shape(String name, FieldSchema.Field... fields) {
         return FieldSchema.struct(List.of(fields))
                 .named("io.debezium.data.geometry." + name, 1, "Geometry (" + name.toUpperCase(Locale.ROOT) + ")");
