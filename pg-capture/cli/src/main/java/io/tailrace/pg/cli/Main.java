@@ -3,24 +3,32 @@ package io.tailrace.pg.cli;
 import io.tailrace.pg.internal.config.Spelling;
 import io.tailrace.pg.internal.format.Formats;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
-/** The entry point of the jar. It exits with 0 after a clean stop, 1 after a failure and 2 for bad usage. */
+/** The entry point of the jar. A run exits with 0 after a clean stop, 1 after a failure and 2 for bad usage. */
 public final class Main {
     /** One dash and a word is how pg-replication-kafka's users write a flag; two dashes work there too. */
     private static final Pattern GO_FLAG = Pattern.compile(
             "(?s)--?(host|port|user|password|db|pubname|slot_name|kafka_addr|kafka_topic_name|replicate_state_file|debug|v)(=.*)?");
 
+    private static final Map<String, Supplier<Object>> COMMANDS =
+            Map.of("run", RunCommand::new, "verify", VerifyCommand::new);
+
     private Main() {}
 
     /** Runs the command that the arguments name, which is {@code run} if they name none. */
     public static void main(String[] arguments) {
-        boolean named = arguments.length > 0 && arguments[0].equals("run");
-        boolean goStyle = !named && Stream.of(arguments).anyMatch(GO_FLAG.asMatchPredicate());
-        CommandLine command = new CommandLine(goStyle ? new FlagsCommand() : new RunCommand())
+        Supplier<Object> chosen = arguments.length == 0 ? null : COMMANDS.get(arguments[0]);
+        boolean named = chosen != null;
+        if (chosen == null) {
+            chosen = Stream.of(arguments).anyMatch(GO_FLAG.asMatchPredicate()) ? FlagsCommand::new : RunCommand::new;
+        }
+        CommandLine command = new CommandLine(chosen.get())
                 .setExpandAtFiles(false)
                 .setPosixClusteredShortOptionsAllowed(false)
                 .setOverwrittenOptionsAllowed(true)

@@ -1,0 +1,98 @@
+package io.tailrace.pg.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tailrace.pg.cli.verify.Verdict;
+import io.tailrace.pg.cli.verify.Verifier;
+import io.tailrace.pg.internal.failure.Failure;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Compares the topics of the connectors that files describe with their tables. */
+@Command(
+        name = "pg-capture verify",
+        mixinStandardHelpOptions = true,
+        sortOptions = false,
+        description = "Replays each connector's topics, and compares them with its tables while writes continue.",
+        footer = "%nThe exit code is 0 if all agree, 1 if any differ, and else 3 if something could not be verified.")
+final class VerifyCommand implements Callable<Integer> {
+    private static final Logger log = LogManager.getLogger(VerifyCommand.class);
+
+    @Option(
+            names = "--bootstrap-servers",
+            paramLabel = "HOSTS",
+            description = "Kafka's brokers (default: localhost:9092).")
+    String brokers = "localhost:9092";
+
+    @Option(names = "--tables", paramLabel = "PATTERN", description = "Only each schema.table that matches this.")
+    Pattern tables = Pattern.compile("(?s).*");
+
+    @Option(
+            names = "--timeout",
+            paramLabel = "SECONDS",
+            description = "How long the connector, Kafka or a lock may make no progress (default: 120).")
+    int timeoutSeconds = 120;
+
+    @Option(names = "--temp-dir", paramLabel = "DIR", description = "Where digests are kept (default: the system's).")
+    Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+
+    @Parameters(
+            paramLabel = "FILE|FOLDER",
+            description = "Connectors as .json or .properties files, or folders of them (default: ./connectors).")
+    List<Path> paths = new ArrayList<>();
+
+    private final PrintWriter out = new PrintWriter(new OutputStreamWriter(System.out, UTF_8), true);
+
+    @Override
+    public Integer call() {
+        if (timeoutSeconds < 1 || timeoutSeconds > 86_400) {
+            log.error("[--timeout] is [{}], but must be from 1 to 86400", timeoutSeconds);
+            return picocli.CommandLine.ExitCode.USAGE;
+        }
+        Verifier verifier = new Verifier(
+                brokers,
+                Pattern.compile(tables.pattern(), Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE),
+                Duration.ofSeconds(timeoutSeconds),
+                temporary,
+                out);
+        Verdict verdict = Verdict.AGREES;
+        for (Path path : paths.isEmpty() ? List.of(Path.of("connectors")) : paths) {
+            verdict = verdict.and(attempt(
+                    path,
+                    () -> ConnectorFiles.list(path).stream()
+                            .map(file -> attempt(file, () -> verifier.verify(ConnectorFiles.read(file))))
+                            .reduce(Verdict.AGREES, Verdict::and)));
+        }
+        return verdict.exitCode();
+    }
+
+    /** Nothing may escape, since the JVM's own exit code for that would mean a difference. */
+    private Verdict attempt(Path path, Supplier<Verdict> step) {
+        String why;
+        try {
+            return step.get();
+        } catch (Failure e) {
+            why = e.getMessage();
+        } catch (OutOfMemoryError e) {
+            why = "the heap is too small; raise -Xmx to 64 MB and several times the largest row";
+        } catch (RuntimeException | Error e) {
+            // Its message may quote a row.
+            why = "an unexpected " + e.getClass().getName() + " at " + Arrays.toString(e.getStackTrace());
+        }
+        out.println("[" + path + "] not verified: " + why);
+        return Verdict.UNKNOWN;
+    }
+}

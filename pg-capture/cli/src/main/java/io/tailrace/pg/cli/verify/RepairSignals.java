@@ -1,0 +1,106 @@
+package io.tailrace.pg.cli.verify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.event.Column;
+import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.protocol.Tuple;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the {@code execute-snapshot} signals that send a table's rows again, for the channel that is enabled. */
+final class RepairSignals {
+    /** Debezium's manual gives the signal table's {@code data} column this length. */
+    private static final int MAX_DATA_LENGTH = 2048;
+
+    private static final String TYPE = "execute-snapshot";
+    private static final Pattern SPECIAL = Pattern.compile("[\\\\^$|?*+()\\[\\]{}\"]");
+
+    private final ConnectorConfig config;
+    private final Table table;
+    private final @Nullable String signalTable;
+
+    /** {@code signalTable} is its name in SQL, or null for the signal file. */
+    RepairSignals(ConnectorConfig config, @Nullable String signalTable, Table table) {
+        this.signalTable = signalTable;
+        this.config = config;
+        this.table = table;
+    }
+
+    /** A row's key as untyped literals, which take their columns' types. */
+    static List<String> literals(Table table, Tuple row) {
+        return table.key().stream()
+                .map(Column::index)
+                .map(index -> row.cell(index) == Tuple.Cell.NULL
+                        ? "NULL"
+                        : Sql.literal(new String(row.bytes(), row.from(index), row.to(index) - row.from(index), UTF_8)))
+                .toList();
+    }
+
+    /** What to do with the signals. */
+    String instruction() {
+        if (signalTable != null) {
+            return "run this in database [" + config.database().name() + "]";
+        }
+        Path file = config.snapshot().signals().file();
+        return file != null
+                ? "add this to the connector's [" + file + "]"
+                : "set " + Key.SIGNAL_CHANNELS + " to file, and add this to the connector's " + Key.SIGNAL_FILE;
+    }
+
+    String forTable() {
+        return signal(data(List.of()));
+    }
+
+    /** As many signals as it takes for each to fit the signal table. */
+    List<String> forKeys(List<List<String>> keys) {
+        List<String> signals = new ArrayList<>();
+        int from = 0;
+        for (int to = 1; to <= keys.size(); to++) {
+            if (to == keys.size() || data(keys.subList(from, to + 1)).length() > MAX_DATA_LENGTH) {
+                signals.add(signal(data(keys.subList(from, to))));
+                from = to;
+            }
+        }
+        return signals;
+    }
+
+    private String data(List<List<String>> keys) {
+        String name = JsonText.quote(SPECIAL.matcher(table.qualifiedName()).replaceAll("\\\\$0"));
+        String conditions = keys.isEmpty()
+                ? ""
+                : ",\"additional-conditions\":[{\"data-collection\":" + name + ",\"filter\":"
+                        + JsonText.quote(filter(keys)) + "}]";
+        return "{\"type\":\"incremental\",\"data-collections\":[" + name + "]" + conditions + "}";
+    }
+
+    private String filter(List<List<String>> keys) {
+        List<String> columns =
+                table.key().stream().map(Column::name).map(Sql::identifier).toList();
+        if (columns.size() == 1 && !keys.contains(List.of("NULL"))) {
+            return keys.stream().map(key -> key.get(0)).collect(joining(",", columns.get(0) + " IN (", ")"));
+        }
+        return keys.stream()
+                .map(key -> IntStream.range(0, key.size())
+                        .mapToObj(i -> columns.get(i) + (key.get(i).equals("NULL") ? " IS " : "=") + key.get(i))
+                        .collect(joining(" AND ")))
+                .collect(joining(" OR "));
+    }
+
+    private String signal(String data) {
+        String id = UUID.randomUUID().toString();
+        if (signalTable == null) {
+            return "{\"id\":\"" + id + "\",\"type\":\"" + TYPE + "\",\"data\":" + data + "}";
+        }
+        return "INSERT INTO " + signalTable + " VALUES ('" + id + "', '" + TYPE + "', " + Sql.literal(data) + ");";
+    }
+}

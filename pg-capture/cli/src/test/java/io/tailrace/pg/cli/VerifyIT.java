@@ -1,0 +1,412 @@
+package io.tailrace.pg.cli;
+
+import static io.tailrace.pg.cli.Servers.KAFKA;
+import static io.tailrace.pg.cli.Servers.POSTGRES;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tailrace.pg.cli.verify.Verdict;
+import io.tailrace.testkit.ChildProcess;
+import io.tailrace.testkit.PgCapture;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.PostgresServer;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.TopicReader;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The verifier against real connectors in every format, while rows change. */
+class VerifyIT {
+    /** Too large and too random to stay in its row. */
+    static final String LARGE = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 300) n)";
+
+    /** A change that is made while its table is out of the publication is one that capture has lost. */
+    static final String UNSEEN =
+            "BEGIN; ALTER PUBLICATION p DROP TABLE %1$s; %2$s; ALTER PUBLICATION p ADD TABLE %1$s; COMMIT";
+
+    final PostgresDatabase db = POSTGRES.createDatabase();
+    final List<Map<String, String>> connectors = new ArrayList<>();
+    final AtomicBoolean writing = new AtomicBoolean(true);
+    CompletableFuture<Void> writer = CompletableFuture.completedFuture(null);
+
+    @AutoClose
+    final PgCapture capture = new PgCapture();
+
+    @AfterEach
+    void stopWriting() {
+        writing.set(false);
+        writer.join();
+    }
+
+    Map<String, String> connector(String suffix, String... pairs) {
+        Map<String, String> settings = db.connectorSettings();
+        Stream.of("name", "slot.name", "topic.prefix").forEach(key -> settings.put(key, db.name() + suffix));
+        settings.put("publication.name", "p");
+        Stream.of(pairs).map(pair -> pair.split("=", 2)).forEach(pair -> settings.put(pair[0], pair[1]));
+        connectors.add(settings);
+        capture.connector(settings);
+        return settings;
+    }
+
+    void start() {
+        capture.start(KAFKA);
+        connectors.forEach(settings -> capture.awaitLog("[" + settings.get("name") + "] streaming from slot"));
+    }
+
+    void keepWriting(String sql) {
+        writer = CompletableFuture.runAsync(
+                () -> {
+                    try (Connection connection = db.connect();
+                            Statement statement = connection.createStatement()) {
+                        while (writing.get()) {
+                            statement.execute(sql + "; SELECT pg_sleep(0.01)");
+                        }
+                    } catch (SQLException e) {
+                        throw new IllegalStateException(e);
+                    }
+                },
+                work -> new Thread(work).start());
+    }
+
+    List<Verification> verifyAll() {
+        return connectors.stream().map(Verification::start).toList().stream()
+                .map(CompletableFuture::join)
+                .toList();
+    }
+
+    @Test
+    void everyFormatAgreesUnderWritesAndShowsExactlyWhatWasLost() {
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, n numeric, doc jsonb, big text, hidden text, "a card" text);
+                CREATE TABLE pairs (a text, b date, v float8, PRIMARY KEY (b, a));
+                CREATE TABLE coded (id int PRIMARY KEY, code text NOT NULL, v int); ALTER TABLE coded REPLICA IDENTITY FULL;
+                CREATE TABLE hot (id bigint PRIMARY KEY, v bigint); CREATE SEQUENCE s START 10;
+                INSERT INTO t SELECT id, id / 7.0, '{"a": [1.50]}', %s, 'secret', 'secret' FROM generate_series(1, 9) id;
+                INSERT INTO pairs VALUES ('it''s "x"', '2024-02-29', 0.1), ('é', '0044-03-15 BC', 'NaN');
+                INSERT INTO coded VALUES (1, 'a', 1), (2, 'b', 2), (3, 'out', -1); INSERT INTO hot VALUES (1, 0), (2, 0);
+                CREATE PUBLICATION p FOR TABLE t, pairs, hot""".formatted(LARGE));
+        db.execute(
+                POSTGRES.majorVersion() >= 15
+                        ? "ALTER PUBLICATION p ADD TABLE coded WHERE (v > 0)"
+                        : "DELETE FROM coded WHERE v < 0; ALTER PUBLICATION p ADD TABLE coded");
+        String filter = "column.exclude.list=public.t.hidden";
+        String mask = "column.mask.with.4.chars=public.t.a card";
+        String key = "message.key.columns=public.coded:code";
+        String spread = "topic.creation.default.partitions=3";
+        connector("d", filter, mask, key, spread, "topic.name=" + db.name() + "d");
+        connector(
+                "s",
+                filter,
+                mask,
+                key,
+                "key.converter.schemas.enable=true",
+                "value.converter.schemas.enable=true",
+                "field.name.adjustment.mode=avro",
+                "topic.naming.strategy=io.debezium.schema.SchemaRegexTopicNamingStrategy",
+                "topic.regex=.*",
+                "topic.replacement=" + db.name() + "s");
+        connector("c", filter, mask, key, "format=compact", "topic.name=" + db.name() + "c");
+        connector("b", filter, mask, key, spread, "format=binlog", "topic.name=" + db.name() + "b");
+        connector("r", filter, mask, key, spread, "format=rootl", "topic.name=" + db.name() + "r");
+        start();
+        db.execute(
+                "UPDATE t SET n = n + 1; DELETE FROM t WHERE id = 9; UPDATE t SET id = 80 WHERE id = 8",
+                "UPDATE pairs SET a = 'moved' WHERE a = 'é'; UPDATE coded SET code = 'c' WHERE id = 1",
+                "ALTER TABLE coded ADD COLUMN added text; UPDATE coded SET v = 3 WHERE id = 2",
+                UNSEEN.formatted("t", "UPDATE t SET hidden = 'other', \"a card\" = 'other'"),
+                UNSEEN.formatted("t", "INSERT INTO t (id, big) VALUES (20, 'secret'); DELETE FROM t WHERE id = 2"),
+                UNSEEN.formatted("t", "UPDATE t SET big = big || 'secret' WHERE id = 3"),
+                "UPDATE t SET n = 0 WHERE id = 3",
+                UNSEEN.formatted("pairs", "UPDATE pairs SET v = 0.2 WHERE v = 0.1"));
+        keepWriting("UPDATE hot SET v = v + 1 WHERE id = 1; UPDATE hot SET id = nextval('s') WHERE id > 1");
+
+        for (Verification found : verifyAll()) {
+            assertThat(found.verdict()).as(found.report()).isEqualTo(Verdict.DIFFERS);
+            assertThat(found.differences())
+                    .as(found.report())
+                    .hasSize(4)
+                    .endsWith("missing {\"id\":20}", "stale {\"id\":3}", "extra {\"id\":2}");
+            assertThat(found.differences().get(0)).startsWith("stale {\"b\":").endsWith("\"a\":\"it's \\\"x\\\"\"}");
+            assertThat(found.report())
+                    .contains("public.hot: 2 rows, no differences", "public.coded: 2 rows, no differences")
+                    .contains("1 compared only in part")
+                    .doesNotContain("secret");
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aLaggingConnectorRaisesNoAlarmAndALaterChangeHidesNone() throws SQLException {
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 5), 0;
+                CREATE TABLE beat (n int); CREATE PUBLICATION p FOR TABLE t""");
+        Map<String, String> settings = connector("");
+        start();
+        db.execute(UNSEEN.formatted("t", "UPDATE t SET v = 1 WHERE id = 1"));
+        keepWriting("INSERT INTO beat VALUES (1)");
+        capture.process().pause();
+        db.execute("UPDATE t SET v = 2 WHERE id = 2; DELETE FROM t WHERE id = 3; INSERT INTO t VALUES (6, 0)");
+        assertThatThrownBy(() -> Verification.of(settings, ".*", 1)).hasMessageContaining("does not catch up");
+
+        CompletableFuture<Verification> running;
+        try (Connection open = db.connect();
+                Statement statement = open.createStatement()) {
+            statement.execute("BEGIN; UPDATE t SET v = 4 WHERE id = 4");
+            settings.put("database.ApplicationName", "verifier");
+            running = Verification.start(settings);
+            db.await("SELECT count(*) = 1 FROM pg_stat_activity WHERE application_name = 'verifier'"
+                    + " AND query LIKE '%pg_replication_slots%' AND query_start > backend_start + interval '0.5 s'");
+            statement.execute("UPDATE t SET v = 9 WHERE id = 1; COMMIT");
+        }
+        capture.process().resume();
+
+        assertThat(running.join().differences()).containsExactly("stale {\"id\":1}");
+    }
+
+    @Test
+    void theCommandWorksWithAPassiveRoleAndRefusesWhatItCannotJudge() {
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t SELECT generate_series(1, 20), 'secret';
+                CREATE TABLE keyless (v int); CREATE TABLE aged (id int PRIMARY KEY); INSERT INTO aged VALUES (1), (2);
+                CREATE TABLE twins (id int, v int); INSERT INTO twins VALUES (1, 1), (1, 2);
+                CREATE TABLE unlogged (id int PRIMARY KEY, code int); CREATE TABLE foreign_text (id int PRIMARY KEY);
+                CREATE TABLE beat (n int); CREATE PUBLICATION p FOR TABLE t, keyless, aged, twins, unlogged, foreign_text;
+                CREATE ROLE %1$s LOGIN REPLICATION; GRANT SELECT ON ALL TABLES IN SCHEMA public TO %1$s;
+                ALTER ROLE %1$s SET default_transaction_read_only = on""".formatted(db.name()));
+        db.execute("SELECT pg_create_logical_replication_slot('" + db.name() + "', 'pgoutput')");
+        Map<String, String> settings = connector(
+                "",
+                "passive=true",
+                "database.user=" + db.name(),
+                "skipped.operations=none",
+                "oversize.handling=stub",
+                "producer.override.max.request.size=5000",
+                "topic.creation.default.partitions=3",
+                "message.key.columns=public.twins:id;public.unlogged:code");
+        String topic = db.name() + ".public.t";
+        start();
+        if (POSTGRES.majorVersion() > 10) {
+            db.execute("TRUNCATE t");
+        }
+        db.execute(
+                "INSERT INTO t SELECT generate_series(21, 30), 'secret'; INSERT INTO t VALUES (40, " + LARGE + ")",
+                "UPDATE t SET v = 'newer' WHERE id = 21");
+        db.awaitCaughtUp(db.name());
+        Received old = Servers.read(topic).stream()
+                .filter(record -> "{\"id\":21}".equals(record.key()))
+                .findFirst()
+                .orElseThrow();
+        send(topic, old.key(), old.value(), old.headers());
+        send(db.name() + ".public.foreign_text", "{\"id\":1}", "secret", Map.of());
+        for (int partition = 0; partition < 3; partition++) {
+            var all =
+                    Map.of(new TopicPartition(db.name() + ".public.aged", partition), RecordsToDelete.beforeOffset(-1));
+            KAFKA.admin(admin -> admin.deleteRecords(all).all());
+        }
+        keepWriting("INSERT INTO beat VALUES (1)");
+
+        try (PgCapture command = new PgCapture().connector(settings)) {
+            assertThat(verify(command)).as(command.process().log()).isEqualTo(3);
+            assertThat(command.process().log())
+                    .containsPattern("public.t: \\d+ rows, no differences\\R  1 compared only in part")
+                    .contains("public.keyless: not verified: it has no key")
+                    .contains("public.aged: not verified: records at the start of")
+                    .contains("public.twins: not verified: several rows have one key")
+                    .contains("public.unlogged: not verified: [message.key.columns]")
+                    .contains("public.foreign_text: not verified: the record at offset [0]")
+                    .doesNotContain("secret");
+
+            send(topic, "{\"id\":22}", null, Map.of());
+            assertThat(verify(command, "--tables", "PUBLIC.T")).isEqualTo(1);
+            assertThat(command.process().log()).contains("missing {\"id\":22}").doesNotContain("keyless");
+        }
+
+        assertThat(capture.process().stop()).isZero();
+        db.await("SELECT NOT active FROM pg_replication_slots WHERE database = current_database()");
+        db.execute("DELETE FROM t");
+        assertThatThrownBy(() -> Verification.of(settings, ".*", 1)).hasMessageContaining("is not running");
+    }
+
+    @Test
+    @Tag("long")
+    void thePrintedSignalsRepair() throws IOException {
+        db.execute("""
+                CREATE TABLE "O'dd (t)" (a text, "b?" int, v int, PRIMARY KEY (a, "b?")); CREATE TABLE t (id text PRIMARY KEY);
+                INSERT INTO "O'dd (t)" VALUES (E'it''s \\\\ "é"\\n); --', 1, 0), ('kept', 2, 0);
+                CREATE TABLE many (id int PRIMARY KEY); CREATE TABLE beat (n int);
+                CREATE TABLE signals (id varchar(42) PRIMARY KEY, type varchar(32), data varchar(2048));
+                CREATE PUBLICATION p FOR TABLE "O'dd (t)", t, many, signals""");
+        Path file = capture.home().resolve("signals.txt");
+        connector("t", "signal.data.collection=public.signals");
+        connector(
+                "f",
+                "format=rootl",
+                "signal.enabled.channels=file",
+                "signal.file=" + file,
+                "signal.poll.interval.ms=50");
+        start();
+        db.execute(
+                UNSEEN.formatted("\"O'dd (t)\"", "UPDATE \"O'dd (t)\" SET v = 1 WHERE a <> 'kept'"),
+                UNSEEN.formatted("t", "INSERT INTO t SELECT chr(39) || md5(n::text) FROM generate_series(1, 100) n"),
+                UNSEEN.formatted("many", "INSERT INTO many SELECT generate_series(1, 1001)"));
+        keepWriting("INSERT INTO beat VALUES (1)");
+
+        List<Verification> found = verifyAll();
+        assertThat(found)
+                .allSatisfy(each -> assertThat(each.report())
+                        .contains("2 rows, 1 stale", "100 rows, 100 missing", "1 more are missing", "the whole table"));
+        db.execute(found.get(0).signals().toArray(String[]::new));
+        Files.write(file, found.get(1).signals());
+
+        for (Map<String, String> settings : connectors) {
+            Map.of("O_dd__t_", 3, "t", 100, "many", 1001).forEach((table, count) -> {
+                try (TopicReader reader = KAFKA.reader(settings.get("name") + ".public." + table)) {
+                    assertThat(reader.awaitDistinct(count)).hasSize(count);
+                }
+            });
+        }
+        assertThat(verifyAll())
+                .allSatisfy(each -> assertThat(each.verdict()).as(each.report()).isEqualTo(Verdict.AGREES));
+    }
+
+    static int verify(PgCapture command, String... more) {
+        return command.start(Stream.concat(Stream.of("verify", "--bootstrap-servers", KAFKA.address()), Stream.of(more))
+                        .toArray(String[]::new))
+                .awaitExit();
+    }
+
+    static void send(String topic, String key, String value, Map<String, String> headers) {
+        try (KafkaProducer<String, String> producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", KAFKA.address()), new StringSerializer(), new StringSerializer())) {
+            ProducerRecord<String, String> record = new ProducerRecord<>(topic, key, value);
+            headers.forEach((name, text) -> record.headers().add(name, text.getBytes(UTF_8)));
+            assertThat(producer.send(record)).succeedsWithin(Duration.ofMinutes(1));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "transforms, unwrap, [transforms]",
+        "value.converter, io.confluent.connect.avro.AvroConverter, only the JSON formats",
+        "skipped.operations, d, [skipped.operations] leaves out",
+        "snapshot.mode, initial_only, only connectors that stream",
+        "slot.name, absent, slot [absent] does not exist"
+    })
+    void aConnectorThatCannotBeJudgedIsRefused(String key, String value, String message) {
+        Map<String, String> settings = db.connectorSettings();
+        settings.put(key, value);
+
+        assertThatThrownBy(() -> Verification.of(settings)).hasMessageContaining(message);
+    }
+
+    /** A commit that waits for a standby is in the log, and so in Kafka, but no query sees it. */
+    @Test
+    @Tag("long")
+    void aCommitThatIsNotYetVisibleRaisesNoAlarm() {
+        try (PostgresServer server =
+                new PostgresServer("synchronous_standby_names = absent", "synchronous_commit = local")) {
+            PostgresDatabase own = server.createDatabase(db.name());
+            own.execute("""
+                    CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0), (2, 0);
+                    CREATE PUBLICATION p FOR TABLE t""");
+            Map<String, String> debezium = connector("d", "database.port=" + server.port());
+            Map<String, String> compact = connector("c", "database.port=" + server.port(), "format=compact");
+            start();
+            CompletableFuture<Void> commit = CompletableFuture.runAsync(
+                    () -> own.execute(
+                            "SET synchronous_commit = on",
+                            "BEGIN; UPDATE t SET v = 1 WHERE id = 1; UPDATE t SET id = 3 WHERE id = 2; COMMIT"),
+                    work -> new Thread(work).start());
+            own.await("SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+            own.awaitCaughtUp(db.name() + "d");
+
+            assertThat(Verification.of(debezium).report()).contains("2 rows, no differences");
+            assertThatThrownBy(() -> Verification.of(compact, ".*", 3)).hasMessageContaining("has stayed open");
+
+            own.execute("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+            commit.join();
+            assertThat(verifyAll()).extracting(Verification::verdict).containsOnly(Verdict.AGREES);
+            capture.process().kill();
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aRowThatCompactionHasOvertakenRaisesNoAlarm() {
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 9), 0;
+                CREATE PUBLICATION p FOR TABLE t""");
+        String topic = db.name() + ".public.t";
+        KAFKA.createTopic(
+                topic, 1, Map.of("cleanup.policy", "compact", "segment.ms", "100", "min.cleanable.dirty.ratio", "0"));
+        Map<String, String> settings = connector("");
+        start();
+        db.execute("DELETE FROM t WHERE id = 2", UNSEEN.formatted("t", "UPDATE t SET v = 1 WHERE id = 3"));
+        keepWriting("UPDATE t SET v = v + 1 WHERE id = 1");
+
+        // The verifier is frozen between its cut and its replay, until the cleaner has passed the cut.
+        try (PgCapture command = new PgCapture().connector(settings)) {
+            capture.process().pause();
+            command.start("verify", "--bootstrap-servers", KAFKA.address());
+            command.awaitLog("waiting for slot");
+            command.process().pause();
+            capture.process().resume();
+            long atCut = db.number("SELECT v FROM t WHERE id = 1");
+            capture.process()
+                    .awaitThat(
+                            "compaction has passed the cut",
+                            () -> Servers.read(topic).stream()
+                                    .filter(record -> record.key().equals("{\"id\":1}"))
+                                    .allMatch(record ->
+                                            record.json().at("/after/v").asLong() > atCut));
+            command.process().resume();
+
+            assertThat(command.process().awaitExit()).isEqualTo(1);
+            assertThat(command.process().log()).contains("8 rows, 1 stale\n  stale {\"id\":3}\n  1 not compared");
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void tenMillionRowsFitInASmallHeap() {
+        int rows = Integer.getInteger("verify.rows", 10_000_000);
+        db.execute("""
+                CREATE TABLE t (id int, v int); INSERT INTO t SELECT generate_series(1, %d), 0;
+                ALTER TABLE t REPLICA IDENTITY FULL; CREATE PUBLICATION p FOR TABLE t""".formatted(rows));
+        Map<String, String> settings = connector("", "format=compact", "message.key.columns=public.t:id");
+        capture.javaOptions("-Xmx128m", "-XX:+UseSerialGC");
+        start();
+        db.execute(UNSEEN.formatted("t", "UPDATE t SET v = 1 WHERE id % " + rows / 2000 + " = 0"));
+
+        try (PgCapture command = new PgCapture().connector(settings).javaOptions("-Xmx64m", "-XX:+UseSerialGC")) {
+            ChildProcess process = command.start("verify", "--bootstrap-servers", KAFKA.address());
+            org.awaitility.Awaitility.await().atMost(Duration.ofMinutes(15)).until(() -> !process.isAlive());
+
+            assertThat(process.log()).contains(rows + " rows, 2000 stale", "1000 more are stale", "the whole table");
+            assertThat(process.awaitExit()).isEqualTo(1);
+        }
+    }
+}
