@@ -108,7 +108,9 @@ class IncrementalOrderIT extends IncrementalFixture {
     @Test
     void aChunkWaitsForTheOlderChangesThatItsQuerySaw() {
         List<Received> records = snapshotAheadOfTheStream(
-                "UPDATE t SET v = 1 WHERE id > 2", "UPDATE t SET v = 1 WHERE id = 1", "UPDATE t SET v = 2 WHERE id = 1");
+                "UPDATE t SET v = 1 WHERE id > 2",
+                "UPDATE t SET v = 1 WHERE id = 1",
+                "UPDATE t SET v = 2 WHERE id = 1");
 
         assertVersionsOnlyRiseAndEndAsTheTable(records);
     }

@@ -27,7 +27,8 @@ class SignalsIT {
 
     @BeforeEach
     void configure() {
-        db.execute("CREATE TABLE signals (id text PRIMARY KEY, type text, data text); CREATE TABLE t (id int PRIMARY KEY)");
+        db.execute(
+                "CREATE TABLE signals (id text PRIMARY KEY, type text, data text); CREATE TABLE t (id int PRIMARY KEY)");
         Map<String, String> settings = db.connectorSettings();
         settings.putAll(Map.of(
                 "snapshot.mode", "never",
