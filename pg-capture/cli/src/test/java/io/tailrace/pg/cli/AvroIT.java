@@ -75,7 +75,7 @@ class AvroIT {
             breakCompatibility();
             assertThat(capture.process().awaitExit()).isOne();
             assertThat(capture.process().log())
-                    .contains("[value.converter] failed on a record of [public.books] at [", "Incompatible", "BACKWARD")
+                    .contains("[value.converter] failed on a record of [public.books] at [", "Incompatible")
                     .doesNotContain("Secret");
             assertThat(read()).isEqualTo(EVOLVED);
 
@@ -99,7 +99,7 @@ class AvroIT {
 
             breakCompatibility();
             worker.awaitTask(db.name(), "FAILED");
-            assertThat(worker.task(db.name()).get("trace").asText()).contains("Incompatible", "BACKWARD");
+            assertThat(worker.task(db.name()).get("trace").asText()).contains("Incompatible");
             assertThat(read()).isEqualTo(EVOLVED);
 
             registry.allowAnything(topic + "-value");

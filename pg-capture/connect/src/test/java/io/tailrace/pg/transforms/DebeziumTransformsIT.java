@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class DebeziumTransformsIT {
     static final List<String> PAYLOADS = List.of(
             "{\"s\":\"x\",\"i\":1,\"l\":12345678901,\"d\":1.5,\"b\":true,\"n\":null,\"e\":[],\"o\":{\"p\":{}}}",
-            "{\"a\":[{\"x\":1},{\"y\":{\"z\":null}},{\"y\":{\"z\":\"w\"}},null],\"m\":[[1],[2,3]]}",
+            "{\"a\":[{\"x\":1},null,{\"x\":2}],\"m\":[[1],[2,3]]}",
             "{\"a\":[1,\"x\"]}",
             "{\"a\":[1,2.5]}",
             "{\"a\":[null]}",

@@ -118,6 +118,14 @@ class TransformsTest {
         assertThatThrownBy(() -> outbox.apply(Samples.change("c", null, unrouted))).hasMessageContaining("has no topic");
     }
 
+    /** Debezium gives up on this one, and sends a string. */
+    @Test
+    void objectsOfSeveralShapesShareOneSchemaThatAllowsNull() {
+        SourceRecord event = insert("{'a':[{'x':1},{'y':{'z':null}},{'y':{'z':'w'}},null]}".replace('\'', '"'));
+        assertThat(show(make("outbox", "table.expand.json.payload=true").apply(event), false))
+                .contains("{'a':[{'x':1,'y':null},{'x':null,'y':{'z':null}},{'x':null,'y':{'z':'w'}},null]}");
+    }
+
     @Test
     void heartbeatsAndTombstonesBypassTheFilter() {
         Transformation<SourceRecord> filter = filter("condition=value.after.payload == 'keep' && header.same.value[0] == 'id'");

@@ -89,7 +89,7 @@ final class PluginFailures {
                 || type.startsWith("java.net.")
                 || type.equals("org.apache.avro.SchemaParseException")
                 || isRegistry(cause)
-                || (type.startsWith("org.apache.kafka.connect.")
+                || (thrower(cause).startsWith("org.apache.kafka.connect.")
                         && ABOUT_SCHEMAS
                                 .matcher(requireNonNullElse(cause.getMessage(), ""))
                                 .matches());
@@ -99,10 +99,10 @@ final class PluginFailures {
         return OUTAGES.stream().anyMatch(type -> type.isInstance(cause)) || (isRegistry(cause) && isUnavailable(cause));
     }
 
-    /** Their classes are the plug-in's, so the HTTP status is read by its getter's name. Apicurio's is 0 for no answer. */
+    /** Their classes are the plug-in's, so the HTTP status is read by its getter's name. Apicurio's has none if no answer came. */
     private static boolean isUnavailable(Throwable registry) {
         return property(registry, "getStatus")
-                .or(() -> property(registry, "getError").flatMap(error -> property(error, "getErrorCode")))
+                .or(() -> property(registry, "getError").map(error -> property(error, "getErrorCode").orElse(0)))
                 .filter(status ->
                         status instanceof Integer code && (code == 0 || code == 408 || code == 429 || code >= 500))
                 .isPresent();
@@ -124,13 +124,17 @@ final class PluginFailures {
         return cause instanceof RecordException ? String.valueOf(cause.getMessage()) : cause + "; correct its settings";
     }
 
-    private static String withheld(Throwable root) {
-        String place = Stream.of(root.getStackTrace())
+    /** The first method on its stack that is not the JDK's. */
+    private static String thrower(Throwable cause) {
+        return Stream.of(cause.getStackTrace())
                 .filter(frame -> !frame.getClassName().matches("(java|jdk)\\..*"))
                 .findFirst()
-                .map(frame -> " in " + frame.getClassName() + '.' + frame.getMethodName())
-                .orElse("");
-        return root.getClass().getName() + place + ", whose message may quote the row; to see it, start Java with"
+                .map(frame -> frame.getClassName() + '.' + frame.getMethodName())
+                .orElse("the JDK");
+    }
+
+    private static String withheld(Throwable root) {
+        return root.getClass().getName() + " in " + thrower(root) + ", whose message may quote the row; to see it, start Java with"
                 + " -Dorg.slf4j.simpleLogger.log.io.tailrace=debug";
     }
 }
