@@ -43,10 +43,6 @@ final class TopicCreatingSink implements Sink<Event> {
     private volatile @Nullable Obstacle trouble;
     private @Nullable Admin admin;
 
-    TopicCreatingSink(Sink<Event> kafka, ConnectorConfig config, Map<String, String> producer, Runnable wakeUp) {
-        this(io.tailrace.pg.internal.format.Formats.of(config, ""), format -> kafka, config, producer, wakeUp);
-    }
-
     /** {@code kafka} opens the sink behind this one, with a format that does not encode an event a second time. */
     TopicCreatingSink(
             Format<Event> format,

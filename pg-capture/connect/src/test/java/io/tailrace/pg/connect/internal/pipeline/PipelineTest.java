@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PipelineTest {
     static final String COUNTING = "transforms=t; transforms.t.type=" + Counting.class.getName();
 
-    /** Numbers the records that it sees, or fails as {@code fail} says. */
+    /** Numbers and places the records that it sees, or fails as {@code fail} says. */
     public static final class Counting implements Transformation<SourceRecord> {
         int count;
         String failure;
@@ -47,7 +47,7 @@ class PipelineTest {
                         : new DataException("bad value hunter2", new IllegalStateException("hunter2"));
             }
             record.headers().addInt("count", ++count);
-            return record;
+            return record.newRecord(record.topic(), 2, null, null, record.valueSchema(), record.value(), 99L);
         }
 
         @Override
@@ -133,6 +133,13 @@ class PipelineTest {
         assertThat(headers(format.encode(declined))).containsExactly("1");
         assertThat(headers(format.encode(declined))).containsExactly("1");
         assertThat(headers(format.encode(event()))).containsExactly("2");
+    }
+
+    @Test
+    void aTransformsPartitionAndTimestampReachTheRecord() {
+        assertThat(format(COUNTING).encode(event()).get(0))
+                .returns(2, OutboundRecord::partition)
+                .returns(99L, OutboundRecord::timestamp);
     }
 
     @Test
