@@ -63,7 +63,7 @@ class TransformsIT {
                 predicates.zeta.type=kafka.predicates.TopicNameMatches
                 predicates.zeta.pattern=@.zeta.*
                 transforms.flat.type=io.debezium.transforms.ExtractNewRecordState
-                transforms.flat.delete.tombstone.handling.mode=delete-to-tombstone
+                transforms.flat.delete.tombstone.handling.mode=rewrite
                 transforms.mask.type=kafka.MaskField$Value
                 transforms.mask.fields=email
                 transforms.mask.replacement=${env:MASK}
@@ -90,10 +90,10 @@ class TransformsIT {
         db.awaitCaughtUp(db.name());
 
         assertThat(read("-acme"))
-                .containsExactly("{\"id\":1} {\"id\":1,\"email\":\"***\",\"tenant\":\"Acme\"}", "{\"id\":1} null");
+                .containsExactly("{\"id\":1} {\"id\":1,\"email\":\"***\",\"__deleted\":\"false\",\"tenant\":\"Acme\"}", "{\"id\":1} {\"id\":1,\"email\":null,\"__deleted\":\"true\",\"tenant\":\"Acme\"}");
         assertThat(read("-zeta"))
                 .containsExactly(
-                        "{\"id\":1} {\"id\":1,\"email\":\"z@zeta.example\",\"from\":\"" + db.name() + ".zeta.users\"}");
+                        "{\"id\":1} {\"id\":1,\"email\":\"z@zeta.example\",\"__deleted\":\"false\",\"from\":\"" + db.name() + ".zeta.users\"}");
         db.awaitCaughtUp(db.name() + "_direct");
         assertThat(position("-zeta")).as("another reading's position").isEqualTo(position("-direct.zeta.users"));
         String heartbeats = "__debezium-heartbeat." + db.name();
