@@ -37,19 +37,27 @@ public final class SchemaRegistry implements AutoCloseable {
                                 built().resolve("schema-registry-0-runner.jar").toString())
                         .directory(home.toFile()),
                 home.resolve("log"));
-        process.awaitThat("the registry serves", () -> rest.get("/apis/ccompat/v6/subjects").isArray());
+        process.awaitThat(
+                "the registry serves",
+                () -> rest.get("/apis/ccompat/v6/subjects").isArray());
     }
 
     /** The settings for Avro in {@code key.converter} or {@code value.converter}, framed as by Confluent's converter. */
     public Map<String, String> avro(String converter) {
         String option = converter + ".apicurio.registry.";
         return Map.of(
-                converter, "io.apicurio.registry.utils.converter.AvroConverter",
-                option + "url", rest.url() + "/apis/registry/v2",
-                option + "auto-register", "true",
-                option + "as-confluent", "true",
-                option + "use-id", "contentId",
-                option + "headers.enabled", "false");
+                converter,
+                "io.apicurio.registry.utils.converter.AvroConverter",
+                option + "url",
+                rest.url() + "/apis/registry/v2",
+                option + "auto-register",
+                "true",
+                option + "as-confluent",
+                "true",
+                option + "use-id",
+                "contentId",
+                option + "headers.enabled",
+                "false");
     }
 
     /** The text of the schema that a record's id names. */
@@ -59,7 +67,9 @@ public final class SchemaRegistry implements AutoCloseable {
 
     /** Lets a subject take any schema. */
     public void allowAnything(String subject) {
-        rest.put("/apis/ccompat/v6/config/" + subject, "{\"compatibility\":\"NONE\"}");
+        rest.post(
+                "/apis/registry/v2/groups/default/artifacts/" + subject + "/rules",
+                "{\"type\":\"COMPATIBILITY\",\"config\":\"NONE\"}");
     }
 
     private static synchronized Path built() {

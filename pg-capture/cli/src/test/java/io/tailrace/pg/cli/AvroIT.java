@@ -146,7 +146,9 @@ class AvroIT {
             while (consumer.position(partition) < end) {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
                     rows.add(decode(record.key()) + " "
-                            + (record.value() == null ? "tombstone" : decode(record.value()).get("after")));
+                            + (record.value() == null
+                                    ? "tombstone"
+                                    : decode(record.value()).get("after")));
                 }
             }
             return rows;
@@ -155,7 +157,8 @@ class AvroIT {
 
     private GenericRecord decode(byte[] framed) {
         assertThat(framed[0]).isZero();
-        Schema schema = new Schema.Parser().parse(registry.schema(ByteBuffer.wrap(framed).getInt(1)));
+        Schema schema = new Schema.Parser()
+                .parse(registry.schema(ByteBuffer.wrap(framed).getInt(1)));
         try {
             return new GenericDatumReader<GenericRecord>(schema)
                     .read(null, DecoderFactory.get().binaryDecoder(framed, 5, framed.length - 5, null));

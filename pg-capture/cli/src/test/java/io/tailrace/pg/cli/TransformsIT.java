@@ -45,7 +45,11 @@ class TransformsIT {
 
     /** The first record's position, less the name of its stream. */
     private String position(String topic) {
-        return Servers.read(db.name() + topic).get(0).headers().get("cdc.position").split("/", 2)[1];
+        return Servers.read(db.name() + topic)
+                .get(0)
+                .headers()
+                .get("cdc.position")
+                .split("/", 2)[1];
     }
 
     @Test
@@ -90,10 +94,12 @@ class TransformsIT {
         db.awaitCaughtUp(db.name());
 
         assertThat(read("-acme"))
-                .containsExactly("{\"id\":1} {\"id\":1,\"email\":\"***\",\"__deleted\":\"false\",\"tenant\":\"Acme\"}", "{\"id\":1} {\"id\":1,\"email\":null,\"__deleted\":\"true\",\"tenant\":\"Acme\"}");
-        assertThat(read("-zeta"))
                 .containsExactly(
-                        "{\"id\":1} {\"id\":1,\"email\":\"z@zeta.example\",\"__deleted\":\"false\",\"from\":\"" + db.name() + ".zeta.users\"}");
+                        "{\"id\":1} {\"id\":1,\"email\":\"***\",\"__deleted\":\"false\",\"tenant\":\"Acme\"}",
+                        "{\"id\":1} {\"id\":1,\"email\":null,\"__deleted\":\"true\",\"tenant\":\"Acme\"}");
+        assertThat(read("-zeta"))
+                .containsExactly("{\"id\":1} {\"id\":1,\"email\":\"z@zeta.example\",\"__deleted\":\"false\",\"from\":\""
+                        + db.name() + ".zeta.users\"}");
         db.awaitCaughtUp(db.name() + "_direct");
         assertThat(position("-zeta")).as("another reading's position").isEqualTo(position("-direct.zeta.users"));
         String heartbeats = "__debezium-heartbeat." + db.name();
@@ -101,8 +107,10 @@ class TransformsIT {
             reader.awaitDistinct(1);
         }
         List<String> topics = List.of(db.name() + "-acme", db.name() + "-zeta", db.name() + ".transaction", heartbeats);
-        assertThat(KAFKA.admin(admin -> admin.describeTopics(topics).allTopicNames()).values())
-                .allSatisfy(topic -> assertThat(topic.partitions()).as(topic.name()).hasSize(3));
+        assertThat(KAFKA.admin(admin -> admin.describeTopics(topics).allTopicNames())
+                        .values())
+                .allSatisfy(
+                        topic -> assertThat(topic.partitions()).as(topic.name()).hasSize(3));
         Set<String> existing = KAFKA.admin(admin -> admin.listTopics().names());
         assertThat(existing).doesNotContain(db.name() + ".acme.users");
         assertThat(capture.process().log()).doesNotContain("meets envelopes");
@@ -123,7 +131,8 @@ class TransformsIT {
 
         assertThat(capture.process().awaitExit()).isOne();
         assertThat(capture.process().log())
-                .containsPattern("transform \\[cast] failed on a record of \\[public.t] at \\[\\w+/\\w+]: java.lang.NumberFormat")
+                .containsPattern(
+                        "transform \\[cast] failed on a record of \\[public.t] at \\[\\w+/\\w+]: java.lang.NumberFormat")
                 .doesNotContain("hunter2");
 
         connector(flat);
@@ -131,14 +140,18 @@ class TransformsIT {
         capture.awaitStreaming();
         db.awaitCaughtUp(db.name());
         List<Received> records = Servers.read(db.name() + ".public.t");
-        assertThat(records).extracting(record -> record.json().get("n").asText()).containsExactly("10", "20", "hunter2", "40");
+        assertThat(records)
+                .extracting(record -> record.json().get("n").asText())
+                .containsExactly("10", "20", "hunter2", "40");
     }
 
     @Test
     void aScriptEngineComesFromThePluginPathAndAMaskOnEnvelopesIsWarnedOf() throws IOException {
         Path plugins = Files.createDirectory(capture.home().resolve("plugins"));
-        Files.createSymbolicLink(plugins.resolve("groovy"), MavenArtifacts.libraries("org.apache.groovy:groovy-jsr223:4.0.28"));
-        db.execute("CREATE TABLE t (id text PRIMARY KEY, email text); INSERT INTO t VALUES ('drop', 'a'), ('k\"eep', 'b')");
+        Files.createSymbolicLink(
+                plugins.resolve("groovy"), MavenArtifacts.libraries("org.apache.groovy:groovy-jsr223:4.0.28"));
+        db.execute(
+                "CREATE TABLE t (id text PRIMARY KEY, email text); INSERT INTO t VALUES ('drop', 'a'), ('k\"eep', 'b')");
         connector("""
                 snapshot.mode=initial_only
                 transforms=filter,mask,key
@@ -157,7 +170,8 @@ class TransformsIT {
         String log = capture.process().log();
         assertThat(log).contains("transform [mask] meets envelopes", "does nothing to [email]");
         assertThat(log.lines().filter(line -> line.startsWith("{")).map(Json::parse))
-                .extracting(line -> line.get("key").asText() + " " + line.at("/value/after/email").asText())
+                .extracting(line -> line.get("key").asText() + " "
+                        + line.at("/value/after/email").asText())
                 .containsExactly("k\"eep b");
     }
 }

@@ -71,7 +71,8 @@ class DebeziumTransformsIT {
             """)
     void theOutputIsDebeziums(String name, String options) throws ReflectiveOperationException {
         Transformation<SourceRecord> theirs = configured(make("io.debezium.transforms." + name), options);
-        Transformation<SourceRecord> ours = configured(make("io.tailrace.pg.transforms." + name.replace("outbox.", "")), options);
+        Transformation<SourceRecord> ours =
+                configured(make("io.tailrace.pg.transforms." + name.replace("outbox.", "")), options);
         List<Supplier<SourceRecord>> records = new ArrayList<>(List.of(
                 Samples::heartbeat,
                 Samples::delete,
@@ -89,6 +90,7 @@ class DebeziumTransformsIT {
 
     @SuppressWarnings("unchecked")
     static Transformation<SourceRecord> make(String name) throws ReflectiveOperationException {
-        return (Transformation<SourceRecord>) debezium.loadClass(name).getConstructor().newInstance();
+        return (Transformation<SourceRecord>)
+                debezium.loadClass(name).getConstructor().newInstance();
     }
 }

@@ -17,7 +17,10 @@ import org.apache.kafka.connect.transforms.Transformation;
 /** Records of one table, which is an outbox as well. */
 final class Samples {
     static final String TOPIC = "shop.eu-1.events";
-    static final Schema KEY = SchemaBuilder.struct().name(TOPIC + ".Key").field("id", Schema.INT32_SCHEMA).build();
+    static final Schema KEY = SchemaBuilder.struct()
+            .name(TOPIC + ".Key")
+            .field("id", Schema.INT32_SCHEMA)
+            .build();
     static final Schema ROW = SchemaBuilder.struct()
             .name(TOPIC + ".Value")
             .optional()
@@ -25,14 +28,25 @@ final class Samples {
             .field("aggregatetype", Schema.OPTIONAL_STRING_SCHEMA)
             .field("aggregateid", Schema.STRING_SCHEMA)
             .field("payload", Schema.OPTIONAL_STRING_SCHEMA)
-            .field("at", SchemaBuilder.int64().name("io.debezium.time.MicroTimestamp").optional().build())
+            .field(
+                    "at",
+                    SchemaBuilder.int64()
+                            .name("io.debezium.time.MicroTimestamp")
+                            .optional()
+                            .build())
             .build();
     static final Schema SOURCE = SchemaBuilder.struct()
             .name("io.debezium.connector.postgresql.Source")
             .field("connector", Schema.STRING_SCHEMA)
             .field("table", Schema.STRING_SCHEMA)
             .field("ts_ms", Schema.INT64_SCHEMA)
-            .field("snapshot", SchemaBuilder.string().optional().defaultValue("false").parameter("allowed", "x").build())
+            .field(
+                    "snapshot",
+                    SchemaBuilder.string()
+                            .optional()
+                            .defaultValue("false")
+                            .parameter("allowed", "x")
+                            .build())
             .build();
     static final Schema ENVELOPE = SchemaBuilder.struct()
             .name(TOPIC + ".Envelope")
@@ -40,7 +54,12 @@ final class Samples {
             .field("before", ROW)
             .field("after", ROW)
             .field("source", SOURCE)
-            .field("transaction", SchemaBuilder.struct().optional().field("id", Schema.STRING_SCHEMA).build())
+            .field(
+                    "transaction",
+                    SchemaBuilder.struct()
+                            .optional()
+                            .field("id", Schema.STRING_SCHEMA)
+                            .build())
             .field("op", Schema.STRING_SCHEMA)
             .field("ts_ms", Schema.OPTIONAL_INT64_SCHEMA)
             .build();
@@ -57,11 +76,24 @@ final class Samples {
     }
 
     static SourceRecord change(String op, Struct before, Struct after) {
-        Struct source = new Struct(SOURCE).put("connector", "postgresql").put("table", "events").put("ts_ms", 1L).put("snapshot", "false");
+        Struct source = new Struct(SOURCE)
+                .put("connector", "postgresql")
+                .put("table", "events")
+                .put("ts_ms", 1L)
+                .put("snapshot", "false");
         SourceRecord record = record(
                 ENVELOPE,
-                new Struct(ENVELOPE).put("before", before).put("after", after).put("source", source).put("op", op).put("ts_ms", 2L));
-        record.headers().addList("same", List.of("id", "at"), SchemaBuilder.array(Schema.STRING_SCHEMA).build());
+                new Struct(ENVELOPE)
+                        .put("before", before)
+                        .put("after", after)
+                        .put("source", source)
+                        .put("op", op)
+                        .put("ts_ms", 2L));
+        record.headers()
+                .addList(
+                        "same",
+                        List.of("id", "at"),
+                        SchemaBuilder.array(Schema.STRING_SCHEMA).build());
         return record;
     }
 
@@ -78,7 +110,10 @@ final class Samples {
     }
 
     static SourceRecord heartbeat() {
-        Schema schema = SchemaBuilder.struct().name("io.debezium.connector.common.Heartbeat").field("ts_ms", Schema.INT64_SCHEMA).build();
+        Schema schema = SchemaBuilder.struct()
+                .name("io.debezium.connector.common.Heartbeat")
+                .field("ts_ms", Schema.INT64_SCHEMA)
+                .build();
         return new SourceRecord(Map.of(), Map.of(), "beat", schema, new Struct(schema).put("ts_ms", 3L));
     }
 
@@ -88,7 +123,8 @@ final class Samples {
 
     /** The options are {@code name=value}, parted by semicolons. */
     static <T extends Transformation<SourceRecord>> T configured(T transform, String options) {
-        Map<String, String> map = new HashMap<>(Map.of("type", transform.getClass().getName()));
+        Map<String, String> map =
+                new HashMap<>(Map.of("type", transform.getClass().getName()));
         Stream.of(options.split(";"))
                 .filter(option -> !option.isBlank())
                 .map(option -> option.strip().split("=", 2))
@@ -108,7 +144,9 @@ final class Samples {
             text.add(record.topic() + "/" + record.kafkaPartition() + "@" + record.timestamp());
             text.add(text(json.fromConnectData("", record.keySchema(), record.key())));
             text.add(text(json.fromConnectData("", record.valueSchema(), record.value())));
-            record.headers().forEach(header -> text.add(header.key() + "=" + text(json.fromConnectData("", header.schema(), header.value()))));
+            record.headers()
+                    .forEach(header -> text.add(
+                            header.key() + "=" + text(json.fromConnectData("", header.schema(), header.value()))));
             return text.toString().replace('"', '\'');
         }
     }

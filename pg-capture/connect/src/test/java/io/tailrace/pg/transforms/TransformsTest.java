@@ -70,7 +70,8 @@ class TransformsTest {
             """)
     void anInsertIsReshapedAndAHeartbeatIsNot(String name, String options, String expected) {
         Transformation<SourceRecord> transform = make(name, options);
-        assertThat(show(transform.apply(insert("{\"a\":[1]}")), false).replace("\\", "")).startsWith(expected);
+        assertThat(show(transform.apply(insert("{\"a\":[1]}")), false).replace("\\", ""))
+                .startsWith(expected);
         SourceRecord heartbeat = heartbeat();
         assertThat(transform.apply(heartbeat)).isSameAs(heartbeat);
     }
@@ -91,7 +92,9 @@ class TransformsTest {
             filter | language=jsr223.groovy; condition=a == | does not compile
             """)
     void aBadOptionIsRefusedAtTheStart(String name, String options, String message) {
-        assertThatThrownBy(() -> make(name, options)).isInstanceOf(ConfigException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> make(name, options))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContaining(message);
     }
 
     @ParameterizedTest
@@ -112,10 +115,12 @@ class TransformsTest {
         Transformation<SourceRecord> outbox = make("outbox", "");
         assertThat(new SourceRecord[] {delete(), tombstone(), update, Samples.change("t", null, null)})
                 .allSatisfy(record -> assertThat(outbox.apply(record)).isNull());
-        assertThatThrownBy(() -> make("outbox", "table.op.invalid.behavior=fatal").apply(update))
+        assertThatThrownBy(
+                        () -> make("outbox", "table.op.invalid.behavior=fatal").apply(update))
                 .hasMessageContaining("was updated");
         Struct unrouted = Samples.row("a").put("aggregatetype", null);
-        assertThatThrownBy(() -> outbox.apply(Samples.change("c", null, unrouted))).hasMessageContaining("has no topic");
+        assertThatThrownBy(() -> outbox.apply(Samples.change("c", null, unrouted)))
+                .hasMessageContaining("has no topic");
     }
 
     /** Debezium gives up on this one, and sends a string. */
@@ -128,20 +133,27 @@ class TransformsTest {
 
     @Test
     void heartbeatsAndTombstonesBypassTheFilter() {
-        Transformation<SourceRecord> filter = filter("condition=value.after.payload == 'keep' && header.same.value[0] == 'id'");
+        Transformation<SourceRecord> filter =
+                filter("condition=value.after.payload == 'keep' && header.same.value[0] == 'id'");
         assertThat(filter.apply(insert("drop"))).isNull();
         assertThat(new SourceRecord[] {insert("keep"), heartbeat(), tombstone()})
                 .allSatisfy(record -> assertThat(filter.apply(record)).isSameAs(record));
-        assertThat(filter("condition=true; null.handling.mode=drop").apply(tombstone())).isNull();
-        assertThat(filter("condition=key.id != 7; null.handling.mode=evaluate").apply(tombstone())).isNull();
-        assertThat(filter("condition=false; topic.regex=other").apply(insert("a"))).isNotNull();
+        assertThat(filter("condition=true; null.handling.mode=drop").apply(tombstone()))
+                .isNull();
+        assertThat(filter("condition=key.id != 7; null.handling.mode=evaluate").apply(tombstone()))
+                .isNull();
+        assertThat(filter("condition=false; topic.regex=other").apply(insert("a")))
+                .isNotNull();
     }
 
     @Test
     void aConditionThatMeetsANullAfterFailsUnlessItSaysWhatToDo() {
         assertThatThrownBy(() -> filter("condition=value.after.id == 7").apply(delete()))
                 .hasMessageContainingAll("NullPointerException", "[after] is null", "value.after == null ||");
-        assertThatThrownBy(() -> filter("condition=value.after?.id").apply(delete())).hasMessageContaining("gave null");
-        assertThat(filter("condition=value.after == null || value.after.id == 8").apply(delete())).isNotNull();
+        assertThatThrownBy(() -> filter("condition=value.after?.id").apply(delete()))
+                .hasMessageContaining("gave null");
+        assertThat(filter("condition=value.after == null || value.after.id == 8")
+                        .apply(delete()))
+                .isNotNull();
     }
 }

@@ -92,7 +92,8 @@ final class Converters implements AutoCloseable {
         }
         byte[] key = keys.call(it -> it.fromConnectData(topic, all, record.keySchema(), record.key()));
         byte[] value = values.call(it -> it.fromConnectData(topic, all, record.valueSchema(), record.value()));
-        return new OutboundRecord(topic, record.kafkaPartition(), key, value, List.of(all.toArray()), record.timestamp());
+        return new OutboundRecord(
+                topic, record.kafkaPartition(), key, value, List.of(all.toArray()), record.timestamp());
     }
 
     Pipeline.Content keyContent() {

@@ -102,7 +102,8 @@ final class PluginFailures {
     /** Their classes are the plug-in's, so the HTTP status is read by its getter's name. Apicurio's has none if no answer came. */
     private static boolean isUnavailable(Throwable registry) {
         return property(registry, "getStatus")
-                .or(() -> property(registry, "getError").map(error -> property(error, "getErrorCode").orElse(0)))
+                .or(() -> property(registry, "getError")
+                        .map(error -> property(error, "getErrorCode").orElse(0)))
                 .filter(status ->
                         status instanceof Integer code && (code == 0 || code == 408 || code == 429 || code >= 500))
                 .isPresent();
@@ -134,7 +135,8 @@ final class PluginFailures {
     }
 
     private static String withheld(Throwable root) {
-        return root.getClass().getName() + " in " + thrower(root) + ", whose message may quote the row; to see it, start Java with"
+        return root.getClass().getName() + " in " + thrower(root)
+                + ", whose message may quote the row; to see it, start Java with"
                 + " -Dorg.slf4j.simpleLogger.log.io.tailrace=debug";
     }
 }

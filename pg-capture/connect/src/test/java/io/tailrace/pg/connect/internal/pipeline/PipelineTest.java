@@ -11,7 +11,6 @@ import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.Notice;
 import io.tailrace.pg.internal.failure.Failure;
-import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.PostgresDatabase;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -86,7 +85,9 @@ class PipelineTest {
     }
 
     static List<String> headers(List<OutboundRecord> records) {
-        return records.get(0).headers().stream().map(header -> new String(header.value(), UTF_8)).toList();
+        return records.get(0).headers().stream()
+                .map(header -> new String(header.value(), UTF_8))
+                .toList();
     }
 
     @ParameterizedTest
@@ -123,7 +124,9 @@ class PipelineTest {
             transforms=a; transforms.a.type=kafka.transforms.ExtractField$Key; transforms.a.field=id | Unknown field: id
             """)
     void aMistakeIsRefusedWithItsKey(String settings, String message) {
-        assertThatThrownBy(() -> format(settings).encode(event())).isInstanceOf(Failure.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> format(settings).encode(event()))
+                .isInstanceOf(Failure.class)
+                .hasMessageContaining(message);
     }
 
     @Test
@@ -144,10 +147,13 @@ class PipelineTest {
 
     @Test
     void anOutageIsRetriedAndAnyOtherFailureStopsWithoutItsMessage() {
-        assertThatThrownBy(() -> format(COUNTING + "; transforms.t.fail=network").encode(event()))
-                .isInstanceOfSatisfying(Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.PASSING));
+        assertThatThrownBy(
+                        () -> format(COUNTING + "; transforms.t.fail=network").encode(event()))
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.PASSING));
         assertThatThrownBy(() -> format(COUNTING + "; transforms.t.fail=data").encode(event()))
-                .isInstanceOfSatisfying(Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.FATAL))
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.kind()).isEqualTo(Failure.Kind.FATAL))
                 .hasMessageContainingAll("transform [t]", "at [0/10]", "IllegalStateException")
                 .hasMessageNotContaining("hunter2");
     }
@@ -182,11 +188,11 @@ class PipelineTest {
 
     /** Its library has the name of one of the host's. */
     static void buildPlugin(Path home, String name) throws IOException {
-        Path work = home.resolve(name);
-        Path library = Folders.write(work.resolve("Versioned.java"), """
+        Path work = Files.createDirectory(home.resolve(name));
+        Path library = Files.writeString(work.resolve("Versioned.java"), """
                 package com.fasterxml.jackson.core;
                 public class Versioned { public static String name() { return "%s"; } }""".formatted(name));
-        Path transform = Folders.write(work.resolve(name + ".java"), """
+        Path transform = Files.writeString(work.resolve(name + ".java"), """
                 import org.apache.kafka.connect.source.SourceRecord;
                 public class %s extends org.apache.kafka.connect.transforms.Filter<SourceRecord> {
                     public SourceRecord apply(SourceRecord record) {
@@ -196,11 +202,20 @@ class PipelineTest {
                     }
                 }""".formatted(name));
         Path jar = Files.createDirectories(home.resolve("plugins")).resolve(name + ".jar");
-        run("javac", "-proc:none", "-cp", System.getProperty("java.class.path"), "-d", work.toString(), library.toString(), transform.toString());
+        run(
+                "javac",
+                "-proc:none",
+                "-cp",
+                System.getProperty("java.class.path"),
+                "-d",
+                work.toString(),
+                library.toString(),
+                transform.toString());
         run("jar", "cf", jar.toString(), "-C", work.toString(), ".");
     }
 
     static void run(String tool, String... arguments) {
-        assertThat(ToolProvider.findFirst(tool).orElseThrow().run(System.out, System.err, arguments)).isZero();
+        assertThat(ToolProvider.findFirst(tool).orElseThrow().run(System.out, System.err, arguments))
+                .isZero();
     }
 }

@@ -2,8 +2,8 @@ package io.tailrace.pg.connect.internal.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -26,18 +26,18 @@ import io.tailrace.testkit.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.regex.MatchResult;
-import java.util.stream.IntStream;
-import java.util.Arrays;
 import java.time.Duration;
-import java.util.regex.Pattern;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,7 +50,8 @@ class SourceRecordsIT {
     static final List<String> MODES = List.of(
             SCHEMAS + "provide.transaction.metadata=true skipped.operations=none heartbeat.interval.ms=200"
                     + " message.prefix.include.list=.* column.mask.with.3.chars=public.odd.secret",
-            SCHEMAS + "decimal.handling.mode=double time.precision.mode=connect binary.handling.mode=hex hstore.handling.mode=map",
+            SCHEMAS
+                    + "decimal.handling.mode=double time.precision.mode=connect binary.handling.mode=hex hstore.handling.mode=map",
             SCHEMAS + "decimal.handling.mode=string time.precision.mode=isostring binary.handling.mode=base64-url-safe"
                     + " interval.handling.mode=string",
             "time.precision.mode=microseconds binary.handling.mode=base64 money.fraction.digits=0",
@@ -79,26 +80,37 @@ class SourceRecordsIT {
                     ALTER TABLE odd ALTER large SET STORAGE EXTERNAL;
                     CREATE TABLE keyless (v text); ALTER TABLE keyless REPLICA IDENTITY FULL;
                     CREATE PUBLICATION dbz_publication FOR ALL TABLES""");
-            List<Connector> connectors = MODES.stream().map(mode -> start(db, mode, offsets)).toList();
+            List<Connector> connectors =
+                    MODES.stream().map(mode -> start(db, mode, offsets)).toList();
             try {
                 connectors.forEach(connector -> assertThat(connector.streaming().join())
                         .as(() -> String.valueOf(connector.outcome().join()))
                         .isTrue());
                 // A delete's old row has a stand-in for each NOT NULL column.
-                db.execute(tables.stream().map("DELETE FROM %s WHERE id = 1"::formatted).collect(joining(";")), """
+                db.execute(
+                        tables.stream()
+                                .map("DELETE FROM %s WHERE id = 1"::formatted)
+                                .collect(joining(";")),
+                        """
                         INSERT INTO odd VALUES (1, 'abcdef', repeat('x', 10000)::bytea, '{1.5,NaN}');
                         UPDATE odd SET id = 2; UPDATE odd SET maybe = 1; ALTER TABLE odd ALTER maybe SET NOT NULL;
                         INSERT INTO keyless VALUES ('a'); DELETE FROM keyless; TRUNCATE keyless;
                         SELECT pg_logical_emit_message(true, 'note', 'hello'); DELETE FROM odd""");
-                await()
-                        .atMost(Duration.ofMinutes(2))
-                        .until(() -> connectors.stream().anyMatch(connector -> connector.outcome().isDone())
-                                || seen.stream().filter(mark -> mark.endsWith(" DELETE public.odd")).count() == MODES.size());
+                await().atMost(Duration.ofMinutes(2))
+                        .until(() -> connectors.stream()
+                                        .anyMatch(
+                                                connector -> connector.outcome().isDone())
+                                || seen.stream()
+                                                .filter(mark -> mark.endsWith(" DELETE public.odd"))
+                                                .count()
+                                        == MODES.size());
             } finally {
                 connectors.forEach(Connector::stop);
                 connectors.forEach(connector -> connector.outcome().join());
             }
-            assertThat(connectors).allSatisfy(connector -> assertThat(connector.outcome().join()).isEmpty());
+            assertThat(connectors)
+                    .allSatisfy(
+                            connector -> assertThat(connector.outcome().join()).isEmpty());
             assertThat(differences.stream().limit(10)).isEmpty();
             for (int mode = 0; mode < MODES.size(); mode++) {
                 String read = "mode" + mode + " READ public.";
@@ -112,14 +124,20 @@ class SourceRecordsIT {
         String type = fields.get(0);
         String table = "t" + tables.size();
         tables.add(table);
-        String sql = "CREATE TABLE %1$s (id serial PRIMARY KEY, v %2$s NOT NULL, a %2$s[]); INSERT INTO %1$s (v) VALUES "
-                        .formatted(table, type)
-                + fields.stream().skip(3).map(text -> "($v$" + text + "$v$)").collect(joining(", "));
+        String sql =
+                "CREATE TABLE %1$s (id serial PRIMARY KEY, v %2$s NOT NULL, a %2$s[]); INSERT INTO %1$s (v) VALUES "
+                                .formatted(table, type)
+                        + fields.stream()
+                                .skip(3)
+                                .map(text -> "($v$" + text + "$v$)")
+                                .collect(joining(", "));
         if (!fields.get(2).equals("-")) {
             sql += "; SELECT setseed(0.25); INSERT INTO %s (v) SELECT (%s)::%s FROM generate_series(1, 5)"
                     .formatted(table, fields.get(2), type);
         }
-        return type.endsWith("vector") || type.equals("ints") ? sql : sql + "; UPDATE " + table + " SET a = ARRAY[v, NULL]";
+        return type.endsWith("vector") || type.equals("ints")
+                ? sql
+                : sql + "; UPDATE " + table + " SET a = ARRAY[v, NULL]";
     }
 
     Connector start(PostgresDatabase db, String mode, Path offsets) {
@@ -133,7 +151,8 @@ class SourceRecordsIT {
         Connector connector = new Connector(
                 config,
                 OffsetFile.of(offsets, name),
-                (stream, start, wakeUp) -> new Comparing(name, Formats.of(config, stream), pipeline.format(stream), start));
+                (stream, start, wakeUp) ->
+                        new Comparing(name, Formats.of(config, stream), pipeline.format(stream), start));
         connector.start();
         return connector;
     }
@@ -141,13 +160,16 @@ class SourceRecordsIT {
     /** Less the time of encoding. */
     static String describe(OutboundRecord record) {
         JsonNode value = parse(record.value());
-        if ((value.has("payload") ? value.get("payload") : value) instanceof ObjectNode envelope && envelope.has("op")) {
+        if ((value.has("payload") ? value.get("payload") : value) instanceof ObjectNode envelope
+                && envelope.has("op")) {
             for (String time : List.of("ts_ms", "ts_us", "ts_ns")) {
                 envelope.put(time, envelope.has(time));
             }
         }
         return record.topic() + " " + record.partition() + " " + parse(record.key()) + " " + value
-                + record.headers().stream().map(header -> header.key() + parse(header.value())).toList();
+                + record.headers().stream()
+                        .map(header -> header.key() + parse(header.value()))
+                        .toList();
     }
 
     /** JDK 17 prints some floating-point numbers with more digits than they need, which leaves their values the same. */
@@ -157,8 +179,10 @@ class SourceRecordsIT {
     }
 
     static boolean same(String first, String second) {
-        List<String> ours = FLOAT.matcher(first).results().map(MatchResult::group).toList();
-        List<String> theirs = FLOAT.matcher(second).results().map(MatchResult::group).toList();
+        List<String> ours =
+                FLOAT.matcher(first).results().map(MatchResult::group).toList();
+        List<String> theirs =
+                FLOAT.matcher(second).results().map(MatchResult::group).toList();
         return FLOAT.matcher(first).replaceAll("#").equals(FLOAT.matcher(second).replaceAll("#"))
                 && IntStream.range(0, ours.size()).allMatch(i -> sameNumber(ours.get(i), theirs.get(i)));
     }
@@ -182,11 +206,15 @@ class SourceRecordsIT {
 
         @Override
         public boolean offer(Event event) {
-            String expected = direct.encode(event).stream().map(SourceRecordsIT::describe).collect(joining("\n"));
-            String actual = converted.encode(event).stream().map(SourceRecordsIT::describe).collect(joining("\n"));
+            String expected =
+                    direct.encode(event).stream().map(SourceRecordsIT::describe).collect(joining("\n"));
+            String actual = converted.encode(event).stream()
+                    .map(SourceRecordsIT::describe)
+                    .collect(joining("\n"));
             int at = Arrays.mismatch(expected.toCharArray(), actual.toCharArray());
             if (at >= 0 && !same(expected, actual)) {
-                differences.add(name + " " + event.origin() + ": " + around(expected, at) + " became " + around(actual, at));
+                differences.add(
+                        name + " " + event.origin() + ": " + around(expected, at) + " became " + around(actual, at));
             }
             seen.add(name + " " + event.operation() + " " + event.origin());
             return true;
