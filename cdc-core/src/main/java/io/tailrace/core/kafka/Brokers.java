@@ -8,7 +8,7 @@ import org.apache.kafka.common.IsolationLevel;
 
 /** All that a {@link Tenure} asks of Kafka. Each call blocks for a bounded time, and throws what Kafka's clients do. */
 interface Brokers extends AutoCloseable {
-    /** Creates the topic of positions if it is missing, and checks that it keeps its records. */
+    /** Creates the topic of positions if it is missing, and checks that it keeps its records and can be read. */
     void ensurePositionsTopic();
 
     /** The transactional producer, which is closed with this. */

@@ -103,6 +103,7 @@ final class Committer implements Runnable {
                     .toList());
             lane.recovered();
             work.inquiries().forEach(inquiry -> inquiry.answer().complete(current.positionOf(inquiry.key())));
+            holders.values().removeIf(Outbox::isClosed);
             work.claims().forEach(outbox -> grant(outbox, current));
         }
         lookUp(work.lookups(), current);
@@ -130,6 +131,9 @@ final class Committer implements Runnable {
                         (metadata, failure) -> {
                             if (failure != null) {
                                 Diagnosis.ofTransactionalRecord(topic, failure)
+                                        // The producer fails what it has not sent with the first failure, which then
+                                        // says nothing of those.
+                                        .filter(cause -> cause.kind() == Obstacle.Kind.DENIED || refusals.isEmpty())
                                         .ifPresent(cause -> refusals.putIfAbsent(outbox, cause));
                             }
                         });
@@ -143,6 +147,8 @@ final class Committer implements Runnable {
         if (sent.isEmpty()) {
             return;
         }
+        // A position that waited for its records in the shared topic would hold back every takeover's read of it.
+        current.flush();
         sent.forEach((outbox, position) -> {
             if (position != null) {
                 current.store(outbox.key(), outbox.storedAt(position));
@@ -212,8 +218,7 @@ final class Committer implements Runnable {
     /** Ends a retired lane. */
     void finish() {
         lane.retire();
-        // A pending interrupt would cut the closing of the clients short.
-        Thread.interrupted();
+
         lane.beginRound().refuseInquiries("the producer was closed");
         endTenure();
     }
@@ -224,14 +229,12 @@ final class Committer implements Runnable {
         sent.clear();
         holders.clear();
         refused = new ConcurrentHashMap<>();
+        // A pending interrupt, which only a retired lane gets, would cut the closing of the clients short.
+        Thread.interrupted();
         Tenure ended = tenure;
         tenure = null;
-        try {
-            if (ended != null) {
-                ended.close();
-            }
-        } catch (RuntimeException e) {
-            log.debug("a Kafka client did not close cleanly", e);
+        if (ended != null) {
+            ended.close();
         }
     }
 }

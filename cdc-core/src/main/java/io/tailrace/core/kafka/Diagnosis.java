@@ -7,10 +7,12 @@ import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -156,6 +158,11 @@ final class Diagnosis {
                     Kind.MISCONFIGURED,
                     "cannot create topic [" + topic + "]: " + root.getMessage()
                             + "; create it with one partition and [cleanup.policy] compact");
+        }
+        if (root instanceof ProducerFencedException || root instanceof InvalidProducerEpochException) {
+            return new Obstacle(
+                    Kind.UNAVAILABLE,
+                    "its Kafka transactions are fenced again and again; stop any other process that captures the same source, or else check that the brokers answer in time");
         }
         return root instanceof ConfigException ? cannotStart(settings, failure) : noTransactions(settings);
     }

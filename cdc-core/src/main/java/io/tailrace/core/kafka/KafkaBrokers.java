@@ -10,7 +10,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -30,6 +32,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** {@link Brokers} through Kafka's clients. One thread uses it. */
@@ -46,6 +49,7 @@ final class KafkaBrokers implements Brokers {
     private final Map<String, Object> producerSettings;
     private final Map<String, Object> connection = new HashMap<>();
     private final String positionsTopic;
+    private final TopicPartition positions;
     private final Map<IsolationLevel, KafkaConsumer<String, byte[]>> consumers = new HashMap<>();
     private final Admin admin;
     private @Nullable Producer<byte[], byte[]> producer;
@@ -53,6 +57,7 @@ final class KafkaBrokers implements Brokers {
     KafkaBrokers(Map<String, String> settings, String positionsTopic) {
         this.producerSettings = new HashMap<>(settings);
         this.positionsTopic = positionsTopic;
+        this.positions = new TopicPartition(positionsTopic, 0);
         producerSettings.putIfAbsent("client.id", settings.get("transactional.id"));
         // A name that the producer does not know belongs to a plug-in, which the other clients load too.
         producerSettings.forEach((name, value) -> {
@@ -74,6 +79,13 @@ final class KafkaBrokers implements Brokers {
                 throw new Diagnosis.Misconfiguration("topic [" + positionsTopic + "] has [cleanup.policy] [" + policy
                         + "], which would delete the positions that it holds; set that to [compact]");
             }
+            // Without the right to read, each try would leave a claim behind.
+            KafkaConsumer<String, byte[]> probe = consumer(IsolationLevel.READ_UNCOMMITTED);
+            probe.assign(List.of(positions));
+            probe.seekToEnd(List.of(positions));
+            long end = probe.position(positions);
+            probe.seek(positions, Math.max(0, end - 1));
+            readTo(probe, end - 1, record -> {});
         } catch (UnknownTopicOrPartitionException missing) {
             NewTopic topic = new NewTopic(positionsTopic, Optional.of(1), Optional.empty()).configs(POSITIONS_SETTINGS);
             try {
@@ -117,11 +129,15 @@ final class KafkaBrokers implements Brokers {
     @Override
     public void scan(IsolationLevel isolation, long lastOffset, Consumer<ConsumerRecord<String, byte[]>> reader) {
         KafkaConsumer<String, byte[]> consumer = consumer(isolation);
-        TopicPartition partition = new TopicPartition(positionsTopic, 0);
-        consumer.assign(List.of(partition));
-        consumer.seekToBeginning(List.of(partition));
+        consumer.assign(List.of(positions));
+        consumer.seekToBeginning(List.of(positions));
+        readTo(consumer, lastOffset, reader);
+    }
+
+    private void readTo(
+            KafkaConsumer<String, byte[]> consumer, long lastOffset, Consumer<ConsumerRecord<String, byte[]>> reader) {
         long startNanos = System.nanoTime();
-        while (consumer.position(partition) <= lastOffset) {
+        while (consumer.position(positions) <= lastOffset) {
             if (System.nanoTime() - startNanos > SCAN_TIMEOUT.toNanos()) {
                 throw new TimeoutException("an open transaction holds back topic [" + positionsTopic + "]");
             }
@@ -158,13 +174,16 @@ final class KafkaBrokers implements Brokers {
 
     @Override
     public void close() {
-        try {
-            if (producer != null) {
-                producer.close(Duration.ZERO);
-            }
-        } finally {
-            admin.close(Duration.ZERO);
-            consumers.values().forEach(KafkaConsumer::close);
-        }
+        Utils.closeAllQuietly(
+                new AtomicReference<>(),
+                "a Kafka client",
+                Stream.concat(
+                                Stream.<AutoCloseable>of(() -> admin.close(Duration.ZERO), () -> {
+                                    if (producer != null) {
+                                        producer.close(Duration.ZERO);
+                                    }
+                                }),
+                                consumers.values().stream())
+                        .toArray(AutoCloseable[]::new));
     }
 }

@@ -48,9 +48,13 @@ final class LaneSettings {
         producer.putIfAbsent("enable.metrics.push", "false");
         if (isTransactional()) {
             // A dead producer's open transaction holds consumers back for this long, unless it is fenced first.
-            String timeoutMillis = Long.toString(number("transaction.timeout.ms", 30_000));
-            producer.put("transaction.timeout.ms", timeoutMillis);
-            producer.put("max.block.ms", timeoutMillis);
+            long timeoutMillis = number("transaction.timeout.ms", 30_000);
+            producer.put("transaction.timeout.ms", Long.toString(timeoutMillis));
+            producer.put("max.block.ms", Long.toString(timeoutMillis));
+            long leastMillis = lingerMillis + number("request.timeout.ms", 30_000);
+            producer.put(
+                    "delivery.timeout.ms",
+                    Long.toString(Math.min(Math.max(timeoutMillis, leastMillis), Integer.MAX_VALUE)));
             producer.put("acks", "all");
         }
     }

@@ -38,6 +38,9 @@ final class Outbox {
     private @Nullable Grant grant;
     private boolean claiming;
 
+    /** Whether the stream has had something to send since it was last drained. An idle one is not held up. */
+    private boolean waitsForLane;
+
     /** Whether Kafka has refused a record that was taken, so that only a commit shows that the trouble is over. */
     private boolean blamed;
 
@@ -93,6 +96,7 @@ final class Outbox {
     }
 
     private void claim() {
+        waitsForLane = true;
         while (grant == null && !claiming) {
             lane = lane == null || lane.isRetired() ? pool.laneFor(key()) : lane;
             claiming = lane.claim(this);
@@ -127,6 +131,7 @@ final class Outbox {
         }
         advanceTo(position);
         inGroup = false;
+        waitsForLane = true;
         group.add(List.of(), position);
         if (grant != null) {
             release(grant.lane);
@@ -176,7 +181,11 @@ final class Outbox {
 
     synchronized Optional<Obstacle> obstacle() {
         return Optional.ofNullable(trouble.reportable(scheduler.nanoTime()))
-                .or(() -> lane == null ? Optional.empty() : lane.obstacle());
+                .or(() -> lane == null || !waitsForLane ? Optional.empty() : lane.obstacle());
+    }
+
+    synchronized boolean isClosed() {
+        return closed;
     }
 
     synchronized void close() {
@@ -191,6 +200,9 @@ final class Outbox {
 
     /** The key is this stream's from now on, and {@code stored} is what has been committed under it. */
     synchronized void granted(TransactionalLane from, Optional<StoredPosition> stored) {
+        if (!from.equals(lane)) {
+            return;
+        }
         claiming = false;
         if (closed || grant != null) {
             return;
@@ -202,6 +214,7 @@ final class Outbox {
                 .orElse(Position.ZERO);
         if (committed.isAfter(acknowledged)) {
             acknowledged = committed;
+            waitsForLane = false;
             rewind();
         } else {
             release(from);
@@ -230,6 +243,7 @@ final class Outbox {
         if (position != null && position.isAfter(acknowledged)) {
             acknowledged = position;
         }
+        waitsForLane = hasUncommitted();
         if (waitingForDrain && !hasUncommitted()) {
             waitingForDrain = false;
             scheduler.schedule(wakeUp, 0);

@@ -1,6 +1,7 @@
 package io.tailrace.core.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class Tenure implements AutoCloseable {
     private static final String CLAIM = "claim/";
     private static final String POSITION = "position/";
+    private static final int RIVALS_AT_ONCE = 100;
     private static final byte[] CLAIM_VALUE = "v1".getBytes(UTF_8);
 
     private final Brokers brokers;
@@ -67,10 +69,17 @@ final class Tenure implements AutoCloseable {
         long lastOffset =
                 append(wanted.stream().map(key -> CLAIM + id + '/' + key).toList(), CLAIM_VALUE);
         Set<String> rivalClaims = rivalClaims(wanted, lastOffset);
-        if (!rivalClaims.isEmpty()) {
-            brokers.fence(rivalClaims.stream().map(claim -> partsOf(claim)[1]).collect(toSet()));
+        // In parts, so that a long run of failed tenures is cleared away even if not within one timeout.
+        List<List<String>> rivals = List.copyOf(rivalClaims.stream()
+                .collect(groupingBy(claim -> partsOf(claim)[1]))
+                .values());
+        for (int from = 0; from < rivals.size(); from += RIVALS_AT_ONCE) {
+            List<String> claims = rivals.subList(from, Math.min(rivals.size(), from + RIVALS_AT_ONCE)).stream()
+                    .flatMap(List::stream)
+                    .toList();
+            brokers.fence(claims.stream().map(claim -> partsOf(claim)[1]).collect(toSet()));
             // Whatever the rivals committed lies before these records.
-            lastOffset = append(rivalClaims, null);
+            lastOffset = append(claims, null);
         }
         wanted.forEach(key -> held.put(key, Optional.empty()));
         brokers.scan(IsolationLevel.READ_COMMITTED, lastOffset, record -> {
@@ -134,6 +143,11 @@ final class Tenure implements AutoCloseable {
         byte[] value = position.encode();
         open().send(new ProducerRecord<>(topic, 0, (POSITION + key).getBytes(UTF_8), value));
         held.put(key, Optional.of(value));
+    }
+
+    /** Waits until each record that was sent has arrived or failed. */
+    void flush() {
+        brokers.producer().flush();
     }
 
     /** If this throws, the transaction may or may not be committed, and only the next tenure can tell. */

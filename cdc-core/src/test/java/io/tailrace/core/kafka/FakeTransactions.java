@@ -207,6 +207,11 @@ final class FakeTransactions {
         }
 
         @Override
+        public synchronized void flush() {
+            beforeRequest.run();
+        }
+
+        @Override
         public void beginTransaction() {
             open = new Transaction();
         }

@@ -3,8 +3,12 @@ package io.tailrace.es.process;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.testkit.Received;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
@@ -12,6 +16,7 @@ import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +55,7 @@ class ExactlyOnceIT extends SharedServers {
     }
 
     @Test
+    @Tag("long")
     void aSecondBackfillAtTheSamePositionIsWhole() {
         setCluster("exactly.once", true);
         TestIndex index = capturedIndex(1);
@@ -60,6 +66,26 @@ class ExactlyOnceIT extends SharedServers {
             index.awaitRecords(5000 + 5000 * round);
             assertThat(ledger.assertReplayEqualsIndex()).hasSize(5000 * round);
         }
+    }
+
+    @Test
+    void aPositionThatIsAheadOfThePrimaryStopsItInsteadOfSkippingWrites() {
+        setCluster("exactly.once", true);
+        TestIndex index = capturedIndex(1);
+        index.put("1", "{}");
+        String stream =
+                index.awaitRecords(1).get(0).headers().get("cdc.position").split("/", 2)[0];
+        // This is what a restore of the data folder leaves behind.
+        try (var producer = new KafkaProducer<>(
+                Map.of("bootstrap.servers", kafka.address()), new StringSerializer(), new StringSerializer())) {
+            assertThat(producer.send(new ProducerRecord<>(
+                            "tailrace-positions", "position/" + stream, "v1 %s/%016x%016x ".formatted(stream, 50, 1))))
+                    .succeedsWithin(Duration.ofMinutes(1));
+        }
+        setCluster("linger.ms", 1);
+        new Ledger(index).overwrite(100);
+        assertThat(awaitLogLine("is ahead of this copy")).contains("gap at _seq_no [1]");
+        index.awaitState("gap");
     }
 
     @Test

@@ -27,6 +27,8 @@ record Problem(ShardId shard, boolean stopped, String message) {
             case GONE -> "it is no longer in the shard's history";
             case UNREADABLE -> "its source cannot be read back";
             case LIMIT -> "the backlog outgrew [index.cdc.history.max.size]";
+            case AHEAD ->
+                "Kafka's committed position is ahead of this copy, which is a deposed primary or was restored or cloned from files";
             case NONE -> throw new IllegalArgumentException("there is no gap");
         };
         return new Problem(

@@ -40,6 +40,7 @@ final class Shipper {
     private final Sink<DocumentChange> sink;
     private final Backfill backfill;
     private final boolean exactlyOnce;
+    private final long firstOwnSeqNo;
     private final GlobalCheckpointListener onGlobalCheckpoint = new WakeUp();
 
     // Written only during a turn.
@@ -48,6 +49,7 @@ final class Shipper {
     private volatile boolean waitsForSink;
     private volatile String offeredId = "";
     private volatile @Nullable Problem failure;
+    private long furthestSeqNo;
     private long declinedSeqNo = -1;
     private int declines;
 
@@ -60,6 +62,8 @@ final class Shipper {
         this.buffer = feed.buffer();
         this.nextSeqNo = start.nextSeqNo();
         this.gap = start.gap();
+        this.firstOwnSeqNo = shard.seqNoStats().getMaxSeqNo() + 1;
+        this.furthestSeqNo = nextSeqNo;
         this.history = new History(shard, node.deletesBudget(), start.retainedSeqNo());
         this.turns = new SerialTask(node.shipperThreads(), this::takeTurn);
         this.format = new DocumentFormat(() -> feed.layout().records().stubs(), feed::keyDiffersFromId);
@@ -81,24 +85,24 @@ final class Shipper {
             return;
         }
         waitsForSink = false;
+        // A mark, like a record, may start a producer's threads, which inherit these permissions.
+        failure = Nodes.privileged(this::tryToAdvance).orElse(null);
+    }
+
+    private Optional<Problem> tryToAdvance() {
         try {
             advance();
-            failure = null;
         } catch (IOException | RuntimeException e) {
             if (!closed && !TransportActions.isShardNotAvailableException(e)) {
                 log.debug("{} could not ship _seq_no [{}]", shard.shardId(), nextSeqNo, e);
-                failure = Problem.ofFailure(shard.shardId(), e);
+                return Optional.of(Problem.ofFailure(shard.shardId(), e));
             }
         }
+        return Optional.empty();
     }
 
     private void advance() throws IOException {
-        sink.takeRewind().ifPresent(position -> {
-            history.jumpedFrom(nextSeqNo);
-            backfill.rewind();
-            nextSeqNo = DocumentChange.seqNoAfter(position);
-            gap = Gap.NONE;
-        });
+        sink.takeRewind().map(DocumentChange::seqNoAfter).ifPresent(this::jumpTo);
         // The settings are read second, so that a write never goes out under older ones than it was made with.
         long globalCheckpoint = shard.getLastKnownGlobalCheckpoint();
         Layout layout = feed.layout();
@@ -109,7 +113,7 @@ final class Shipper {
             return;
         }
         if (exactlyOnce && nextSeqNo - 1 > globalCheckpoint) {
-            // Another copy has published more than this one knows to be safe. If this one is deposed, it never will.
+            // An earlier primary has published more than this one yet knows to be safe.
             wakeAt(nextSeqNo - 1);
             return;
         }
@@ -133,6 +137,18 @@ final class Shipper {
             wake();
         } else if (nextSeqNo <= feed.lastSeqNo()) {
             wakeAt(nextSeqNo);
+        }
+    }
+
+    private void jumpTo(long seqNo) {
+        history.jumpedFrom(nextSeqNo);
+        backfill.rewind();
+        // Whatever an earlier primary published was here before this shipper began.
+        if (seqNo > Math.max(firstOwnSeqNo, furthestSeqNo)) {
+            gap = Gap.AHEAD;
+        } else {
+            nextSeqNo = seqNo;
+            gap = Gap.NONE;
         }
     }
 
@@ -180,13 +196,14 @@ final class Shipper {
         }
         history.passed(operation);
         nextSeqNo = operation.seqNo() + 1;
+        furthestSeqNo = Math.max(furthestSeqNo, nextSeqNo);
         return true;
     }
 
     /** Returns false if the sink declined. It wakes the shipper when it is worth another try. */
     private boolean offer(ShardOperation operation, Layout layout) {
         offeredId = operation.id();
-        boolean taken = Nodes.privileged(() -> sink.offer(layout.changeOf(operation)));
+        boolean taken = sink.offer(layout.changeOf(operation));
         waitsForSink = !taken;
         if (taken) {
             feed.meter().noteSent(operation, format.lastRecords(), format.lastBytes());

@@ -19,7 +19,9 @@ public record Progress(long retainedSeqNo, long nextSeqNo, Gap gap, long backfil
         /** Its source does not parse. */
         UNREADABLE,
         /** The backlog outgrew its limit, and the lease has let it go. */
-        LIMIT
+        LIMIT,
+        /** Under exactly-once, Kafka has operations that this copy never had, so their numbers may be used again. */
+        AHEAD
     }
 
     public boolean isBackfilling() {

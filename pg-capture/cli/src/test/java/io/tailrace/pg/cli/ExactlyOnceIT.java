@@ -10,6 +10,7 @@ import io.tailrace.testkit.Received;
 import io.tailrace.testkit.TopicReader;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -89,6 +90,7 @@ class ExactlyOnceIT {
     }
 
     @Test
+    @Tag("long")
     void switchingTheModeOnAndOffLosesNothing() {
         for (boolean on : List.of(true, false, true)) {
             settings.put("exactly.once", Boolean.toString(on));
@@ -133,6 +135,18 @@ class ExactlyOnceIT {
             assertThat(settled()).hasSize(3 * run);
             first.process().kill();
         }
+    }
+
+    @Test
+    @Tag("long")
+    void aSnapshotThatATopicRefusesStopsAndIsNotSentForEver() {
+        db.execute("CREATE TABLE u (n int); INSERT INTO u VALUES (1); ALTER TABLE u REPLICA IDENTITY FULL");
+        KAFKA.createTopic(db.name() + ".public.u", 1, Map.of("cleanup.policy", "compact"));
+        settings.put("exactly.once.topic", db.name() + "-positions");
+        assertThat(first.connector(settings).start(KAFKA).awaitExit()).isEqualTo(1);
+        assertThat(first.process().log()).contains("topic [" + db.name() + ".public.u] refuses a record");
+        Set<String> topics = KAFKA.admin(admin -> admin.listTopics().names());
+        assertThat(topics).contains(db.name() + "-positions");
     }
 
     @Test

@@ -8,7 +8,6 @@ import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
 import io.tailrace.pg.internal.state.Offset;
 import io.tailrace.pg.internal.state.OffsetStore;
-import io.tailrace.pg.internal.state.TransactionalStore;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +28,7 @@ final class Checkpointer implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofSeconds(1);
 
     private final String name;
-    private final boolean exactlyOnce;
+
     private final OffsetStore store;
     private final Outlet outlet;
     private final Control control;
@@ -42,7 +41,7 @@ final class Checkpointer implements AutoCloseable {
     Checkpointer(String name, OffsetStore store, Offset stored, Outlet outlet, Control control) {
         this.name = name;
         this.store = store;
-        this.exactlyOnce = store instanceof TransactionalStore;
+
         this.stored = stored;
         this.outlet = outlet;
         this.control = control;
@@ -115,7 +114,7 @@ final class Checkpointer implements AutoCloseable {
     @Override
     public void close() {
         try {
-            outlet.drain(exactlyOnce);
+            outlet.drain();
         } finally {
             closing.countDown();
             ended.join();

@@ -29,6 +29,11 @@ public interface Destination extends AutoCloseable {
         return local;
     }
 
+    /** Whether its sinks hold a source transaction back until its mark, and lose all that is uncommitted at a refusal. */
+    default boolean isTransactional() {
+        return false;
+    }
+
     @Override
     default void close() {}
 }

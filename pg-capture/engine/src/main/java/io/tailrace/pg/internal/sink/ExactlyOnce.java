@@ -27,7 +27,7 @@ final class ExactlyOnce implements KafkaDestination.Lanes {
 
     ExactlyOnce(ConnectorConfig config, PoolConfig producers) {
         this.config = config;
-        this.pool = new TransactionalPool(producers, TransactionalPool.DEFAULT_TOPIC);
+        this.pool = new TransactionalPool(producers, config.positionsTopic());
     }
 
     @Override

@@ -62,6 +62,11 @@ public final class KafkaDestination implements Destination {
     }
 
     @Override
+    public boolean isTransactional() {
+        return config.exactlyOnce();
+    }
+
+    @Override
     public OffsetStore keepOffsets(ConnectorConfig same, OffsetStore local, Control control) {
         return lanes.keepOffsets(local, control);
     }

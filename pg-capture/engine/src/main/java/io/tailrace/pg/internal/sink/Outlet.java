@@ -18,6 +18,7 @@ public final class Outlet implements AutoCloseable {
     private final String stream;
     private final Sink<Event> sink;
     private final Control control;
+    private final boolean transactional;
     private boolean rewound;
     private Position marked;
 
@@ -25,6 +26,7 @@ public final class Outlet implements AutoCloseable {
         this.stream = stream;
         this.sink = destination.open(stream, start, control::wake);
         this.control = control;
+        this.transactional = destination.isTransactional();
         this.marked = start;
     }
 
@@ -68,13 +70,18 @@ public final class Outlet implements AutoCloseable {
     /** Throws if records were lost on their way, so that the source must be read again. */
     public void checkRewind() {
         if (takeRewind()) {
-            sink.obstacle()
-                    .filter(obstacle -> obstacle.kind() == Obstacle.Kind.REJECTED)
-                    .ifPresent(obstacle -> {
-                        throw Failure.fatal("cannot deliver the snapshot: " + obstacle.message());
-                    });
+            sink.obstacle().filter(this::wouldEndEverySnapshot).ifPresent(obstacle -> {
+                throw Failure.fatal("cannot deliver the snapshot: " + obstacle.message());
+            });
             throw Failure.passing("records did not reach Kafka, so they will be read and sent again");
         }
+    }
+
+    /** Trying again would send the tables before the refused row again and again. */
+    private boolean wouldEndEverySnapshot(Obstacle obstacle) {
+        boolean refusal = obstacle.kind() == Obstacle.Kind.MISCONFIGURED || obstacle.kind() == Obstacle.Kind.DENIED;
+        return obstacle.kind() == Obstacle.Kind.REJECTED
+                || (transactional && refusal && sink.acknowledged().equals(Position.ZERO));
     }
 
     private boolean takeRewind() {
@@ -91,14 +98,10 @@ public final class Outlet implements AutoCloseable {
         }
     }
 
-    /**
-     * Waits a short while for what is under way, so that it need not be sent again.
-     *
-     * @param onlyToMark whether the sink holds back what follows the last mark
-     */
-    public void drain(boolean onlyToMark) {
+    /** Waits a short while for what is under way, so that it need not be sent again. */
+    public void drain() {
         long start = System.nanoTime();
-        while ((onlyToMark ? marked.isAfter(sink.acknowledged()) : !sink.isDrained())
+        while ((transactional ? marked.isAfter(sink.acknowledged()) : !sink.isDrained())
                 && !takeRewind()
                 && !control.isOutOfGrace()
                 && System.nanoTime() - start < DRAIN_TIMEOUT.toNanos()) {

@@ -1,11 +1,11 @@
 package io.tailrace.pg.internal.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.core.Position;
 import io.tailrace.core.kafka.StoredPosition;
 import io.tailrace.core.kafka.StreamTerms;
-import io.tailrace.core.kafka.TransactionalPool;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.Event;
 import io.tailrace.pg.internal.event.Notice;
@@ -37,17 +37,19 @@ public final class TransactionalStore implements OffsetStore {
 
     @Override
     public void takeOver(String systemId) {
-        // A clone of a cluster has the same system id and may have the same slot, but not the same topics.
-        String topics = config.records().singleTopic() != null
-                ? config.records().singleTopic()
-                : config.records().topicPrefix();
-        key = topics + ':' + systemId + ':' + config.source().slot();
+        key = topics() + ':' + systemId + ':' + config.source().slot();
         Optional<StoredPosition> committed = takeOver.apply(key);
         seen = committed.orElse(null);
         committed
                 .map(stored -> OffsetFields.fromJson(stored.note(), "the offset in " + record()))
                 .filter(this::isNewer)
                 .ifPresent(local::save);
+    }
+
+    /** A clone of a cluster has the same system id and may have the same slot, but not the same topics. */
+    private String topics() {
+        return requireNonNullElse(
+                config.records().singleTopic(), config.records().topicPrefix());
     }
 
     /** A local offset under another stream's name is from after a gap, or else is found to be behind the slot. */
@@ -62,7 +64,7 @@ public final class TransactionalStore implements OffsetStore {
     public StreamTerms<Event> termsFor(String stream) {
         if (saved == null) {
             // A snapshot with no stream is never resumed.
-            return new StreamTerms<>(stream + ":snapshot", END, position -> "", event -> false);
+            return new StreamTerms<>(topics() + ':' + config.name() + ":snapshot", END, position -> "", event -> false);
         }
         // The start has taken into account what was committed before. It may lie at it with a snapshot pending, or
         // before
@@ -97,7 +99,7 @@ public final class TransactionalStore implements OffsetStore {
     }
 
     private String record() {
-        return "the record with key [position/" + key + "] in topic [" + TransactionalPool.DEFAULT_TOPIC + "]";
+        return "the record with key [position/" + key + "] in topic [" + config.positionsTopic() + "]";
     }
 
     /** The record's key has the slot's name, so a new slot leaves it behind. */
