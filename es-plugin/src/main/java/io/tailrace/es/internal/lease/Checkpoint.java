@@ -27,6 +27,7 @@ public record Checkpoint(Progress progress, Terms terms) {
                     + " own-versions=(?<own>true|false) topic=(?<topic>\\S*)"
                     + " records=(?<records>(?:[^\\s;]*;){4}(?:true|false);(?:true|false))"
                     + " snapshot=(?<snapshot>\\S*) skip=(?<skip>\\S*)");
+    private static final Pattern BAD_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
 
     /**
      * What a new primary could not make up for by repeating records, and so is synced at once.
@@ -48,7 +49,7 @@ public record Checkpoint(Progress progress, Terms terms) {
 
     static Checkpoint parse(long retainedSeqNo, String source) {
         Matcher fields = V1.matcher(source);
-        if (!fields.matches()) {
+        if (!fields.matches() || BAD_ESCAPE.matcher(fields.group("records")).find()) {
             throw new IllegalStateException("its checkpoint [" + source + "] is in a format that this version of the"
                     + " plugin does not know; install the version that wrote it, or a later one");
         }

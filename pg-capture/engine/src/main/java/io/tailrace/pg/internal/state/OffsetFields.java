@@ -51,12 +51,12 @@ public final class OffsetFields {
             }
             return new Offset(
                     field(fields, "system.id"),
-                    Long.parseLong(field(fields, "timeline")),
+                    Long.parseLong(digits(fields, "timeline")),
                     field(fields, "slot"),
                     field(fields, "publication"),
                     field(fields, "stream"),
                     new Position(
-                            Lsn.parse(field(fields, "lsn")).value(), Long.parseUnsignedLong(field(fields, "ordinal"))),
+                            Lsn.parse(field(fields, "lsn")).value(), Long.parseUnsignedLong(digits(fields, "ordinal"))),
                     snapshot.equals("pending"),
                     fields.containsKey("incremental") ? field(fields, "incremental") : "");
         } catch (IllegalArgumentException e) {
@@ -96,6 +96,15 @@ public final class OffsetFields {
                 holder + " is damaged: " + cause.getMessage()
                         + "; restore it, or delete it to start as if for the first time",
                 cause);
+    }
+
+    /** Java also takes a sign, and the digits of other scripts. */
+    private static String digits(Map<?, ?> fields, String name) {
+        String digits = field(fields, name);
+        if (!digits.matches("[0-9]+")) {
+            throw new IllegalArgumentException("[" + name + "] is not a whole number");
+        }
+        return digits;
     }
 
     private static String field(Map<?, ?> fields, String name) {
