@@ -63,7 +63,8 @@ public final class Chain implements AutoCloseable {
         }
         Plugin<Transformation<SourceRecord>> transform =
                 open("transform [" + alias + "]", key, options, Transformation.class, classes);
-        transform.configure(key, options, Transformation::config, Transformation::configure);
+        // A method reference to config would name an interface that Kafka 3 lacks.
+        transform.configure(key, options, it -> it.config(), Transformation::configure);
         return new Stage(
                 transform,
                 predicate.isEmpty() ? null : predicate(predicate, settings, classes),
@@ -75,7 +76,7 @@ public final class Chain implements AutoCloseable {
         Map<String, String> options = PipelineKeys.under(settings, key);
         Plugin<Predicate<SourceRecord>> predicate =
                 open("predicate [" + alias + "]", key, options, Predicate.class, classes);
-        predicate.configure(key, options, Predicate::config, Predicate::configure);
+        predicate.configure(key, options, it -> it.config(), Predicate::configure);
         return predicate;
     }
 
