@@ -57,12 +57,15 @@ final class SqlFailures {
     /** {@code task} completes "cannot ...", and {@code remedies} maps an SQLSTATE that needs a person to its remedy. */
     static Failure of(DatabaseConfig database, String task, SQLException error, Map<String, String> remedies) {
         String state = stateOf(error);
-        String remedy = remedies.get(state);
+        // The driver has this state for a copy that another thread found broken. Only the server's is about the slot.
+        boolean copyEnded = state.equals("55000") && serverMessage(error) == null;
+        String remedy = copyEnded ? null : remedies.get(state);
         Failure.Kind kind = Failure.Kind.FATAL;
         if (state.equals("55006")) {
             kind = Failure.Kind.SLOT_IN_USE;
             remedy = "stop that reader, or set a different [slot.name]";
-        } else if (remedy == null && (PASSING.matcher(state).matches() || causedBy(error, IOException.class))) {
+        } else if (remedy == null
+                && (copyEnded || PASSING.matcher(state).matches() || causedBy(error, IOException.class))) {
             kind = Failure.Kind.PASSING;
         }
         return new Failure(
