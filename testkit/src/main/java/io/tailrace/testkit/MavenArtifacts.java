@@ -13,11 +13,17 @@ import java.util.stream.Stream;
 /** Fetches servers with Maven at their first use, which keeps them off the build's and the tests' class paths. */
 public final class MavenArtifacts {
     private static final String PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:";
+
+    /** Debezium's POMs name the repository that is disabled here. Everything must come from Maven Central. */
     private static final String POM = """
             <project><modelVersion>4.0.0</modelVersion>
             <groupId>io.tailrace</groupId><artifactId>server</artifactId><version>0</version>
+            <repositories><repository><id>confluent</id><url>file:///none</url>
+            <releases><enabled>false</enabled></releases><snapshots><enabled>false</enabled></snapshots>
+            </repository></repositories>
             <dependencies>%s</dependencies></project>
             """;
+
     private static final String DEPENDENCY =
             "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>";
 

@@ -1,0 +1,67 @@
+package io.tailrace.pg.connect;
+
+import io.tailrace.pg.connect.internal.source.PostgresSourceTask;
+import io.tailrace.pg.connect.internal.source.SourceOffsets;
+import io.tailrace.pg.connect.internal.source.Validation;
+import io.tailrace.pg.internal.format.Formats;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+
+/**
+ * Captures one PostgreSQL database on Kafka Connect, with the settings and the records of Debezium's connector. It has
+ * one task, because a replication slot has one reader.
+ */
+public final class PostgresSourceConnector extends SourceConnector {
+    private Map<String, String> settings = Map.of();
+
+    @Override
+    public String version() {
+        return Formats.VERSION;
+    }
+
+    @Override
+    public ConfigDef config() {
+        return Validation.definition();
+    }
+
+    /** Checks the settings, and then that the database lets the connector in and can be captured. */
+    @Override
+    public Config validate(Map<String, String> written) {
+        return Validation.of(written);
+    }
+
+    @Override
+    public void start(Map<String, String> written) {
+        settings = written;
+    }
+
+    @Override
+    public Class<? extends Task> taskClass() {
+        return PostgresSourceTask.class;
+    }
+
+    @Override
+    public List<Map<String, String>> taskConfigs(int maxTasks) {
+        return List.of(settings);
+    }
+
+    @Override
+    public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> written) {
+        return ExactlyOnceSupport.SUPPORTED;
+    }
+
+    /** Refuses an offset that the task could not read. The slot stays as it is. */
+    @Override
+    public boolean alterOffsets(Map<String, String> written, Map<Map<String, ?>, Map<String, ?>> offsets) {
+        offsets.forEach(SourceOffsets::check);
+        return true;
+    }
+
+    @Override
+    public void stop() {}
+}

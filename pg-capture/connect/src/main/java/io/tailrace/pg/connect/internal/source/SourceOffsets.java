@@ -1,0 +1,47 @@
+package io.tailrace.pg.connect.internal.source;
+
+import io.tailrace.pg.internal.failure.Failure;
+import io.tailrace.pg.internal.state.Offset;
+import io.tailrace.pg.internal.state.OffsetFields;
+import java.util.Map;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/** An offset as Kafka Connect stores it: the engine's fields, and a {@link SplitChange} if there is one. */
+public final class SourceOffsets {
+    /** It names no setting, so that a changed slot or prefix cannot pass for a first start. */
+    static final Map<String, String> PARTITION = Map.of("source", "tailrace");
+
+    private static final String SPLIT = "split";
+
+    private SourceOffsets() {}
+
+    /** Throws unless the task could start from this offset. A null one is a deletion. */
+    public static void check(Map<String, ?> partition, @Nullable Map<String, ?> fields) {
+        if (fields == null || DebeziumOffset.isPartition(partition)) {
+            return;
+        }
+        if (!PARTITION.equals(partition)) {
+            throw new ConnectException("the partition is " + partition + ", but must be " + PARTITION);
+        }
+        try {
+            OffsetFields.parse(fields, "the new offset");
+            split(fields);
+        } catch (Failure e) {
+            throw new ConnectException(e.getMessage(), e);
+        }
+    }
+
+    static Map<String, String> fields(Offset offset, @Nullable SplitChange split) {
+        Map<String, String> fields = OffsetFields.of(offset);
+        if (split != null) {
+            fields.put(SPLIT, split.toString());
+        }
+        return fields;
+    }
+
+    static @Nullable SplitChange split(Map<String, ?> fields) {
+        Object text = fields.get(SPLIT);
+        return text == null ? null : SplitChange.parse(text.toString());
+    }
+}

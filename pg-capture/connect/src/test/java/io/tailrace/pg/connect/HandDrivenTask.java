@@ -1,0 +1,94 @@
+package io.tailrace.pg.connect;
+
+import static org.awaitility.Awaitility.await;
+
+import io.tailrace.pg.connect.internal.source.PostgresSourceTask;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.metrics.PluginMetrics;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTaskContext;
+import org.apache.kafka.connect.storage.OffsetStorageReader;
+
+/** A task whose worker is the test, which so chooses what is acknowledged and what is stored. */
+final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetStorageReader {
+    private static final RecordMetadata ARRIVED = new RecordMetadata(new TopicPartition("any", 0), 0, 0, 0, 0, 0);
+
+    private final PostgresSourceTask task = new PostgresSourceTask();
+    private final Map<Map<String, ?>, Map<String, ?>> store;
+
+    /** Starts with this in the worker's store. */
+    HandDrivenTask(Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> stored) {
+        store = new ConcurrentHashMap<>(stored);
+        task.initialize(this);
+        task.start(settings);
+    }
+
+    /** Starts as after a crash in which this record's offset was the last to be stored. */
+    static HandDrivenTask after(SourceRecord record, Map<String, String> settings) {
+        return new HandDrivenTask(settings, Map.of(record.sourcePartition(), record.sourceOffset()));
+    }
+
+    List<SourceRecord> poll() throws InterruptedException {
+        return Objects.requireNonNullElse(task.poll(), List.of());
+    }
+
+    /** Polls, and acknowledges, until there are at least this many records. */
+    List<SourceRecord> take(int count) {
+        List<SourceRecord> records = new ArrayList<>();
+        await().atMost(Duration.ofMinutes(1)).pollInterval(Duration.ofMillis(1)).until(() -> {
+            List<SourceRecord> batch = poll();
+            batch.forEach(this::acknowledge);
+            records.addAll(batch);
+            return records.size() >= count;
+        });
+        return records;
+    }
+
+    void acknowledge(SourceRecord record) {
+        task.commitRecord(record, ARRIVED);
+    }
+
+    void store(SourceRecord record) {
+        store.put(record.sourcePartition(), record.sourceOffset());
+        task.commit();
+    }
+
+    @Override
+    public <T> Map<String, Object> offset(Map<String, T> partition) {
+        return store.containsKey(partition) ? new HashMap<>(store.get(partition)) : null;
+    }
+
+    @Override
+    public <T> Map<Map<String, T>, Map<String, Object>> offsets(Collection<Map<String, T>> partitions) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public OffsetStorageReader offsetStorageReader() {
+        return this;
+    }
+
+    @Override
+    public Map<String, String> configs() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public PluginMetrics pluginMetrics() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void close() {
+        task.stop();
+    }
+}

@@ -1,0 +1,155 @@
+package io.tailrace.pg.connect;
+
+import static io.tailrace.pg.connect.Servers.Brokers.KAFKA;
+import static io.tailrace.pg.connect.Servers.Brokers.read;
+import static io.tailrace.pg.connect.Servers.POSTGRES;
+import static io.tailrace.pg.connect.Servers.Workers.WORKER;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.ConnectWorker;
+import io.tailrace.testkit.KafkaBroker;
+import io.tailrace.testkit.KeyChanges;
+import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.Received;
+import io.tailrace.testkit.TopicReader;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Transforms, brokers and pauses that stand between a record and its offset. */
+@Tag("long")
+class ObstaclesIT {
+    static final String KAFKAS = "org.apache.kafka.connect.transforms.";
+
+    final PostgresDatabase db = POSTGRES.createDatabase();
+    final String name = db.name();
+    final String topic = name + ".public.t";
+    final String heartbeats = "__debezium-heartbeat." + name;
+    final Map<String, String> settings = db.connectorSettings();
+
+    @BeforeEach
+    void createTable() {
+        db.execute("CREATE TABLE t (id int PRIMARY KEY, note text)");
+    }
+
+    @Test
+    void theSlotPassesRecordsThatATransformDrops() {
+        db.execute("INSERT INTO t VALUES (1)");
+        transform("Filter");
+        onlyFor(topic);
+        start();
+        db.execute("INSERT INTO t VALUES (2)");
+        db.awaitCaughtUp(name);
+
+        assertThat(WORKER.rest()
+                        .get("/connectors/" + name + "/offsets")
+                        .at("/offsets/0/offset/snapshot")
+                        .asText())
+                .isEqualTo("done");
+        assertThat(read(topic)).isEmpty();
+        assertThat(read(heartbeats).get(0).key()).isEqualTo("{\"serverName\":\"" + name + "\"}");
+        WORKER.request("DELETE", name, "");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ExtractField$Key, field, id, fail on", "RegexRouter, regex, .*, route"})
+    void transformsThatMistreatHeartbeatsGetNone(String type, String key, String value, String mishap) {
+        transform(type);
+        settings.put("transforms.x." + key, value);
+        if (key.equals("regex")) {
+            settings.put("transforms.x.replacement", topic);
+        }
+        start();
+        WORKER.awaitLog("[" + name + "] the transforms " + mishap + " heartbeats");
+        db.execute("INSERT INTO t VALUES (1)");
+        try (TopicReader reader = KAFKA.reader(topic)) {
+            reader.awaitDistinct(1);
+
+            // This is the remedy that the warning gives.
+            onlyFor(heartbeats);
+            settings.put("transforms.x.negate", "true");
+            WORKER.put(settings);
+            db.awaitCaughtUp(name);
+            assertThat(reader.readAll()).hasSize(1);
+        }
+        WORKER.request("DELETE", name, "");
+    }
+
+    @Test
+    void nothingOvertakesARecordThatTheBrokerRefuses() {
+        KAFKA.createTopic(topic, 1, Map.of("max.message.bytes", "50000"));
+        start();
+        db.execute("INSERT INTO t SELECT i, repeat('x', CASE i WHEN 2 THEN 60000 ELSE 1 END)"
+                + " FROM generate_series(1, 500) i");
+        WORKER.awaitTask(name, "FAILED");
+        assertThat(WORKER.task(name).get("trace").asText()).contains("RecordTooLargeException");
+        assertThat(read(topic)).hasSize(1);
+
+        KAFKA.configureTopic(topic, "max.message.bytes", "1000000");
+        WORKER.request("POST", name + "/tasks/0/restart", "");
+        db.awaitCaughtUp(name);
+        assertThat(Received.withoutRepeats(read(topic))).hasSize(500);
+        WORKER.request("DELETE", name, "");
+    }
+
+    @Test
+    void aPausedTaskHoldsLittleAndKeepsItsConnection() {
+        if (POSTGRES.majorVersion() >= 12) {
+            db.execute("ALTER DATABASE " + name + " SET wal_sender_timeout = '4s'");
+        }
+        settings.put("producer.override.compression.type", "lz4");
+        start();
+        String walsender = "SELECT active_pid FROM pg_replication_slots WHERE slot_name = '" + name + "'";
+        String pid = db.text(walsender);
+        WORKER.request("PUT", name + "/pause", "");
+        WORKER.awaitTask(name, "PAUSED");
+        // More than the worker's heap.
+        db.execute("INSERT INTO t SELECT i, repeat('x', 100000) FROM generate_series(1, 4000) i");
+        db.await("SELECT now() > timestamptz '" + db.text("SELECT now()") + "' + interval '12s'");
+        assertThat(db.text(walsender)).isEqualTo(pid);
+
+        WORKER.request("PUT", name + "/resume", "");
+        db.awaitCaughtUp(name);
+        try (TopicReader reader = KAFKA.reader(topic)) {
+            assertThat(reader.readAll()).hasSize(4000);
+        }
+        WORKER.request("DELETE", name, "");
+    }
+
+    @Test
+    void aHeartbeatTopicThatIsMissingIsNamed() {
+        try (KafkaBroker kafka = new KafkaBroker(Map.of("auto.create.topics.enable", "false"));
+                ConnectWorker worker = new ConnectWorker(kafka);
+                TopicReader reader = kafka.reader(topic)) {
+            kafka.createTopic(topic, 1);
+            worker.put(settings);
+            worker.awaitLog("has not acknowledged a record for topic [" + heartbeats + "]");
+            db.execute("INSERT INTO t VALUES (1)");
+
+            kafka.createTopic(heartbeats, 1);
+            List<Received> records = reader.awaitDistinct(1);
+            assertThat(records).extracting(KeyChanges::summary).containsExactly("c 1");
+        }
+    }
+
+    void transform(String type) {
+        settings.put("transforms", "x");
+        settings.put("transforms.x.type", KAFKAS + type);
+    }
+
+    void onlyFor(String wanted) {
+        settings.put("transforms.x.predicate", "p");
+        settings.put("predicates", "p");
+        settings.put("predicates.p.type", KAFKAS + "predicates.TopicNameMatches");
+        settings.put("predicates.p.pattern", wanted);
+    }
+
+    void start() {
+        WORKER.put(settings);
+        WORKER.awaitStreaming(name);
+    }
+}
