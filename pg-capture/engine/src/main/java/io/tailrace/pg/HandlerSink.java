@@ -63,7 +63,7 @@ final class HandlerSink implements Sink<Event> {
     @Override
     public boolean offer(Event event) {
         if (!(event instanceof RowChange change)) {
-            // This is a heartbeat, at a position that is already marked: the other notices are refused at the start.
+            // This is a heartbeat, or a message that only connector.class implies. Asking for more is refused.
             return true;
         }
         Receipt receipt = admit(change);

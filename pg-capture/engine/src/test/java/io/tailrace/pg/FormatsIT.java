@@ -125,4 +125,18 @@ class FormatsIT {
         assertThat(records.get(1)).isEqualTo(records.get(0));
         assertThat(records.get(0).json().at("/source/database").asText()).isEqualTo("Billing");
     }
+
+    @Test
+    void theKeysFieldForTheTableMayNotReplaceAColumn() {
+        db.execute("CREATE TABLE shard_1 (shard int PRIMARY KEY); INSERT INTO shard_1 VALUES (1)");
+        capture.set(
+                "table.include.list=public.shard_1",
+                "topic.naming.strategy=io.debezium.schema.SchemaRegexTopicNamingStrategy",
+                "topic.regex=(.*)_1",
+                "topic.replacement=$1",
+                "topic.key.field.name=shard");
+
+        assertThat(capture.failure()).contains("[topic.key.field.name] is [shard]", "[public.shard_1]");
+        assertThat(capture.records()).isEmpty();
+    }
 }

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.config.MaskRules;
 import io.tailrace.pg.internal.config.TextFiles;
 import io.tailrace.pg.internal.failure.Failure;
 import java.io.IOException;
@@ -143,7 +144,7 @@ final class ConnectorFiles {
 
     private static String scalar(JsonParser json, String key) throws IOException {
         if (!json.currentToken().isScalarValue()) {
-            throw Failure.fatal("[" + key
+            throw Failure.fatal("[" + MaskRules.withoutSalt(key)
                     + "] holds an object; settings go in [config], with dots in their names and text as their values");
         }
         return json.getText();
@@ -152,7 +153,7 @@ final class ConnectorFiles {
     private static void add(Map<String, String> settings, String key, String value) {
         String earlier = settings.put(key, value);
         if (earlier != null && !earlier.equals(value)) {
-            throw Failure.fatal("[" + key + "] is set twice, to different values; keep one");
+            throw Failure.fatal("[" + MaskRules.withoutSalt(key) + "] is set twice, to different values; keep one");
         }
     }
 }

@@ -54,6 +54,8 @@ class ConnectorFilesTest {
             [] | not a JSON object
             {} {} | goes on after
             {'config':{'a':'1','a':'2'}} | [a] is set twice
+            {'column.mask.hash.MD5.with.salt.hunter2':'a','column.mask.hash.MD5.with.salt.hunter2':'b'} | is set twice
+            {'column.mask.hash.MD5.with.salt.hunter2':{}} | holds an object
             {'config':{'database':{'port':1}}} | [database] holds an object
             {'connector.class':'io.debezium.connector.mysql.MySqlConnector'} | only PostgreSQL
             {'class':'x.MySqlAdapter'} | only PostgreSQL

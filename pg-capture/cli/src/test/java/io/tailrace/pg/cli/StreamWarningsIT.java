@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.testkit.PgCapture;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -32,6 +33,30 @@ class StreamWarningsIT {
                             "division by zero",
                             "set [message.prefix.include.list] to [.*]")
                     .doesNotContain("\"topic\":\"warnings.message\"");
+        }
+    }
+
+    @Test
+    void aTopicIsSharedWithOtherRecordsOrByTablesWhoseKeysAreAlike() {
+        try (PostgresServer server = new PostgresServer();
+                PgCapture capture = new PgCapture()) {
+            PostgresDatabase db = server.createDatabase("shared");
+            db.execute("CREATE SCHEMA s");
+            for (String table : List.of("t_1", "t_2", "transaction", "u", "s.u")) {
+                db.execute("CREATE TABLE " + table + " (id int PRIMARY KEY); INSERT INTO " + table + " VALUES (1)");
+            }
+            Map<String, String> settings = db.connectorSettings();
+            settings.putAll(Map.of(
+                    "topic.naming.strategy", "io.debezium.schema.DefaultRegexTopicNamingStrategy",
+                    "topic.regex", "(.*)_\\d",
+                    "topic.replacement", "$1",
+                    "provide.transaction.metadata", "true"));
+            capture.connector(settings).start("run", "--stdout");
+            capture.awaitStreaming();
+
+            assertThat(capture.process().log())
+                    .contains("table [public.transaction] shares topic [shared.transaction]", "share topic [shared.u]")
+                    .doesNotContain("share topic [shared.t]");
         }
     }
 }

@@ -37,7 +37,8 @@ public final class Failover {
         if (holds("current_setting('synchronized_standby_slots') = ''")) {
             log.warn(
                     "[{}] [synchronized_standby_slots] is empty on [{}], so changes may be sent that no standby has, and"
-                            + " capture would stop after a promotion; list the standbys' slots there",
+                            + " after a promotion capture would stop, or consumers take new changes for repeats; list the"
+                            + " standbys' slots there",
                     config.name(),
                     config.database());
         }

@@ -21,6 +21,11 @@ public final class MaskRules {
     private static final Pattern HASH = Pattern.compile("mask\\.hash\\.(v2\\.)?([^.]+)\\.with\\.salt\\.(.+)");
     private static final Pattern TRUNCATION = Pattern.compile("truncate\\.to\\.(\\d{1,9})\\.chars");
 
+    private static final Pattern OPEN_PLACEHOLDER = Pattern.compile("\\$\\{\\w+$");
+
+    /** An equals sign that is neither escaped nor part of a lookaround. */
+    private static final Pattern BARE_EQUALS = Pattern.compile("(?<!\\\\|\\(\\?|\\(\\?<)=");
+
     /** From the one that shows least to the one that shows most. */
     private static final List<Class<? extends Mask>> KINDS =
             List.of(Mask.Asterisks.class, Mask.Hash.class, Mask.Truncation.class);
@@ -33,6 +38,7 @@ public final class MaskRules {
     MaskRules(Settings settings) {
         settings.under("column.").forEach((name, columns) -> {
             String key = withoutSalt("column." + name);
+            checkWhole(key, name, columns);
             rules.add(new Rule(key, parse(key, name), NamePatterns.parse(key, columns)::matches));
         });
         rules.sort(Comparator.<Rule>comparingInt(rule -> KINDS.indexOf(rule.mask.getClass()))
@@ -40,8 +46,18 @@ public final class MaskRules {
     }
 
     /** A key with whatever may be a salt left out, also where the key is misspelt. */
-    static String withoutSalt(String key) {
+    public static String withoutSalt(String key) {
         return key.replaceFirst("(?is)(\\.salt\\W|\\.hash\\.(?!.*\\.salt\\W)).+", "$1<salt>");
+    }
+
+    /** The end of a key that a properties file has cut short is in the value, which would then match no column. */
+    private static void checkWhole(String key, String name, String columns) {
+        if (OPEN_PLACEHOLDER.matcher(name).find()
+                || BARE_EQUALS.matcher(columns).find()) {
+            throw Failure.fatal("[" + key + "] seems to be cut short, which would leave columns unmasked: in a"
+                    + " properties file, a key ends at a colon, an equals sign or a space; put a backslash before each,"
+                    + " as in [${env\\:NAME}], and before an equals sign in a column's pattern");
+        }
     }
 
     private static Mask parse(String key, String name) {

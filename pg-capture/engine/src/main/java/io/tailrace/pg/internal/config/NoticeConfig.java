@@ -68,7 +68,7 @@ public final class NoticeConfig {
 
     /** Refuses the settings that ask for records which an embedding application's handler cannot be given. */
     public void checkForHandler() {
-        if (transactions || messages == Messages.ASKED_FOR || messages == Messages.IMPLIED) {
+        if (transactions || messages == Messages.ASKED_FOR) {
             throw Failure.fatal((transactions ? Key.TRANSACTIONS : "[message.prefix.*]")
                     + " works on the command line and on Kafka Connect, but a handler is given only rows; remove it");
         }
@@ -103,7 +103,18 @@ public final class NoticeConfig {
 
     /** Whether the messages with this prefix become records. */
     public boolean sendsMessage(String prefix) {
-        return messages != Messages.UNMENTIONED && messages != Messages.DECLINED && prefixes.passes(prefix);
+        return sendsMessages() && prefixes.passes(prefix);
+    }
+
+    private boolean sendsMessages() {
+        return messages == Messages.ASKED_FOR || messages == Messages.IMPLIED;
+    }
+
+    /** Whether any of these records may go to the topic. */
+    public boolean usesTopic(String topic) {
+        return (!heartbeatInterval.isZero() && topic.equals(heartbeatTopic))
+                || (transactions && topic.equals(transactionTopic))
+                || (sendsMessages() && topic.equals(messageTopic));
     }
 
     public String messageTopic() {

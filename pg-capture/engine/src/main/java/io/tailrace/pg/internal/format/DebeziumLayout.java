@@ -44,6 +44,16 @@ public final class DebeziumLayout {
                 config.records().topics().keyField(table.schema(), table.name()).orElse(null);
         this.key = fields(table.key());
         this.row = fields(table.columns());
+        if (tableInKey != null) {
+            checkFreeInKey(tableInKey.getKey());
+        }
+    }
+
+    private void checkFreeInKey(String name) {
+        if (key.stream().anyMatch(field -> field.name().getValue().equals(name))) {
+            throw Failure.fatal(Key.TOPIC_KEY_FIELD + " is [" + name + "], which would replace that column in the keys"
+                    + " of table [" + table.qualifiedName() + "]; choose another name");
+        }
     }
 
     /** Remembers what {@code make} gives for each table, until the table is altered. */

@@ -30,7 +30,7 @@ public final class RowRecords<R> {
     private final boolean splitsKeyChanges;
     private final Maker<R> maker;
     private final PerTable<String> topics = new PerTable<>(this::claimTopic);
-    private final Map<String, String> tablesByTopic = new HashMap<>();
+    private final Map<List<String>, String> tablesByKeySpace = new HashMap<>();
     private final Set<String> warnedOfUnchanged = new HashSet<>();
 
     /** Makes single records. */
@@ -51,7 +51,20 @@ public final class RowRecords<R> {
 
     private String claimTopic(Table table) {
         String topic = config.records().topicOf(table.schema(), table.name());
-        String earlier = tablesByTopic.putIfAbsent(topic, table.qualifiedName());
+        if (config.notices().usesTopic(topic)) {
+            log.warn(
+                    "[{}] table [{}] shares topic [{}] with heartbeats, transaction metadata or logical decoding"
+                            + " messages, which its consumers will meet too; give it another",
+                    config.name(),
+                    table.qualifiedName(),
+                    topic);
+        }
+        String tableInKey = config.records()
+                .topics()
+                .keyField(table.schema(), table.name())
+                .map(Map.Entry::getValue)
+                .orElse("");
+        String earlier = tablesByKeySpace.putIfAbsent(List.of(topic, tableInKey), table.qualifiedName());
         // The other formats are made for one topic, and their keys name the table.
         boolean expected =
                 config.records().singleTopic() != null && config.records().format() != RecordConfig.FormatName.DEBEZIUM;

@@ -1,20 +1,25 @@
 package io.tailrace.pg.internal.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.types.Mask;
 import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.PostgresDatabase;
+import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectorConfigTest {
     static ConnectorConfig config(String... pairs) {
@@ -86,6 +91,31 @@ class ConnectorConfigTest {
         assertThatThrownBy(
                         () -> config("message.prefix.include.list=a").notices().checkForHandler())
                 .hasMessageContaining("a handler is given only rows");
+    }
+
+    @Test
+    void anEmbeddedEngineTakesAnyConnectorClass() {
+        assertThatNoException()
+                .isThrownBy(config("connector.class=io.tailrace.pg.connect.PostgresSourceConnector")
+                        .notices()::checkForHandler);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"${env:pepper}=", "${env:pepper} : ", "pepper==", "a:pepper=", "a pepper = "})
+    void aSaltThatAPropertiesFileCutsShortIsRefused(String rest) throws IOException {
+        Properties file = new Properties();
+        file.load(new StringReader("column.mask.hash.v2.MD5.with.salt." + rest + "public.t.c"));
+        String key = file.stringPropertyNames().iterator().next();
+
+        assertThatThrownBy(() -> config(key + "=" + file.getProperty(key)))
+                .hasMessageContaining("cut short")
+                .hasMessageNotContaining("pepper");
+    }
+
+    @Test
+    void aMasksPatternMayHaveLookaroundsAndEscapedEqualsSigns() {
+        assertThat(config("column.mask.with.1.chars=(?=a)a(?<=a)\\=b").masks().of("a=b"))
+                .isPresent();
     }
 
     @ParameterizedTest
