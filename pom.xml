@@ -16,6 +16,7 @@
     <module>pg-capture</module>
     <module>es-plugin</module>
     <module>bench</module>
+    <module>chaos</module>
   </modules>
 
   <properties>

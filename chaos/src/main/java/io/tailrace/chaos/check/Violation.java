@@ -1,0 +1,20 @@
+package io.tailrace.chaos.check;
+
+/** A breach of one line of the promise. */
+public record Violation(Line line, String detail) {
+    /** The six lines of the promise, in their order, and what exactly-once adds. */
+    public enum Line {
+        NOTHING_LOST,
+        NOTHING_UNCOMMITTED,
+        IN_ORDER,
+        REPEATS_CAN_BE_DROPPED,
+        NO_WAITING_AND_BOUNDED_MEMORY,
+        STOPS_AND_SAYS_WHY,
+        EXACTLY_ONCE
+    }
+
+    @Override
+    public String toString() {
+        return line + ": " + detail;
+    }
+}

@@ -1,0 +1,8 @@
+package io.tailrace.chaos.schedule;
+
+/** A system that faults befall. */
+public enum Subject {
+    KAFKA,
+    POSTGRES,
+    ELASTICSEARCH
+}
