@@ -14,13 +14,14 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The two files of {@code examples/connect} keep a second PostgreSQL equal to the first. */
 @Tag("long")
 class ReplicaIT {
     @Test
-    void theExampleReplicates() throws IOException {
-        Path sink = MavenArtifacts.libraries("io.debezium:debezium-connector-jdbc:3.5.0.Final");
+    void theExampleReplicates(@TempDir Path sink) throws IOException {
+        installSink(sink);
         try (PostgresServer first = new PostgresServer();
                 PostgresServer second = new PostgresServer();
                 ConnectWorker worker =
@@ -48,6 +49,18 @@ class ReplicaIT {
                     "UPDATE books SET id = 7 WHERE id = 1; UPDATE orders SET book = 7, paid = NULL",
                     "ALTER TABLE books ADD pages int; INSERT INTO books VALUES (8, 'Ulysses', 20, NULL, 730)");
             awaitEqual(worker, shop, replica);
+        }
+    }
+
+    /** The sink looks for Jackson's modules and finds the worker's, so it must use the worker's Jackson too. */
+    static void installSink(Path folder) throws IOException {
+        try (Stream<Path> jars =
+                Files.list(MavenArtifacts.libraries("io.debezium:debezium-connector-jdbc:3.5.0.Final"))) {
+            for (Path jar : jars.toList()) {
+                if (!jar.getFileName().toString().startsWith("jackson-")) {
+                    Files.copy(jar, folder.resolve(jar.getFileName()));
+                }
+            }
         }
     }
 
