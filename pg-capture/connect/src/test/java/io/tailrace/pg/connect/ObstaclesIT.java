@@ -10,6 +10,7 @@ import io.tailrace.testkit.ConnectWorker;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.KeyChanges;
 import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.Project;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.TopicReader;
 import java.util.List;
@@ -53,6 +54,25 @@ class ObstaclesIT {
         assertThat(read(topic)).isEmpty();
         assertThat(read(heartbeats).get(0).key()).isEqualTo("{\"serverName\":\"" + name + "\"}");
         WORKER.request("DELETE", name, "");
+    }
+
+    @Test
+    void anExactlyOnceWorkerPassesLargeAndManyDroppedRecords() {
+        db.execute("CREATE TABLE kept (id int PRIMARY KEY)");
+        transform("Filter");
+        onlyFor(topic);
+        Map<String, String> exactlyOnce = Map.of("group.id", "once", "exactly.once.source.support", "enabled");
+        try (ConnectWorker worker = new ConnectWorker(KAFKA, Project.version("kafka"), exactlyOnce)) {
+            worker.put(settings);
+            worker.awaitStreaming(name);
+            db.awaitCaughtUp(name);
+            db.execute("INSERT INTO t VALUES (0, repeat('x', 10000))");
+            db.awaitCaughtUp(name);
+            db.execute("INSERT INTO t SELECT i, repeat('x', 1000) FROM generate_series(1, 20000) i;"
+                    + " INSERT INTO kept VALUES (1)");
+            db.awaitCaughtUp(name);
+            assertThat(read(name + ".public.kept")).hasSize(1);
+        }
     }
 
     @ParameterizedTest

@@ -126,6 +126,25 @@ class OffsetsIT {
     }
 
     @Test
+    void aTaskThatWaitedForTheSlotReadsWhatItsHolderStored() {
+        HandDrivenTask second;
+        SourceRecord last;
+        try (HandDrivenTask first = new HandDrivenTask(settings, Map.of())) {
+            SourceRecord early = first.take(2).get(1);
+            db.execute("INSERT INTO t VALUES (3)");
+            last = first.take(1).get(0);
+            second = HandDrivenTask.after(early, settings);
+            first.store(last);
+            second.store(last);
+            db.await("SELECT confirmed_flush_lsn = '" + last.sourceOffset().get("lsn") + "'" + slot);
+        }
+        try (second) {
+            db.execute("INSERT INTO t VALUES (4)");
+            assertThat(second.take(1)).extracting(OffsetsIT::summary).containsExactly("c4");
+        }
+    }
+
+    @Test
     void aLargerRecordGoesAloneAndUnacknowledgedOnesAreBounded() throws InterruptedException {
         try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
             task.take(2);

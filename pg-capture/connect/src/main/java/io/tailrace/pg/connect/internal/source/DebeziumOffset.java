@@ -1,5 +1,6 @@
 package io.tailrace.pg.connect.internal.source;
 
+import io.tailrace.pg.internal.protocol.Lsn;
 import java.util.Map;
 import java.util.Set;
 
@@ -23,6 +24,10 @@ record DebeziumOffset(Map<String, ?> fields) {
         }
         String end = fields.containsKey("snapshot_completed") ? "snapshot_completed" : "last_snapshot_record";
         return !Boolean.parseBoolean(String.valueOf(fields.get(end)));
+    }
+
+    String lsn() {
+        return fields.get("lsn") instanceof Number lsn ? new Lsn(lsn.longValue()).toString() : "no position";
     }
 
     boolean isInIncrementalSnapshot() {

@@ -115,6 +115,11 @@ final class Handover {
         }
     }
 
+    /** The records that were polled and are not acknowledged. */
+    synchronized List<Parcel> inFlight() {
+        return List.copyOf(inFlight);
+    }
+
     synchronized boolean hasQueued() {
         return !queue.isEmpty();
     }

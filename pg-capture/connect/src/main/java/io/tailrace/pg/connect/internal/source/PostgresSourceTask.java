@@ -31,6 +31,7 @@ public final class PostgresSourceTask extends SourceTask {
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
     private volatile @Nullable Running running;
+    private volatile @Nullable Thread poller;
 
     private record Running(Connector engine, WorkerStore store, WorkerDestination destination, Handover handover) {}
 
@@ -60,6 +61,7 @@ public final class PostgresSourceTask extends SourceTask {
     @Override
     public @Nullable List<SourceRecord> poll() throws InterruptedException {
         Running task = requireNonNull(running);
+        poller = Thread.currentThread();
         Optional<Failure> failure = task.engine.outcome().getNow(Optional.empty());
         if (failure.isPresent() && !task.handover.hasQueued()) {
             // The status is kept in a topic, and a cause could quote a row.
@@ -76,10 +78,17 @@ public final class PostgresSourceTask extends SourceTask {
         requireNonNull(running).destination.acknowledge((Parcel) record, metadata == null);
     }
 
+    /**
+     * Only an exactly-once worker calls this between polls on their thread. It has then acknowledged all that it sent,
+     * but reports dropped records only with the next transaction, which may never come while they hold the room.
+     */
     @Override
     public void commit() {
         Running task = running;
         if (task != null) {
+            if (Thread.currentThread().equals(poller)) {
+                task.handover.inFlight().forEach(parcel -> task.destination.acknowledge(parcel, true));
+            }
             task.store.flushed();
         }
     }

@@ -25,6 +25,7 @@ final class Progress {
     private Position taken = Position.ZERO;
     private Position durable = Position.ZERO;
     private @Nullable SplitChange split;
+    private boolean storeWentBack;
 
     /** Starts from what an earlier task stored. */
     synchronized void restore(Offset stored, @Nullable SplitChange storedSplit) {
@@ -59,6 +60,10 @@ final class Progress {
         }
         session = next;
         taken = next.delivered();
+    }
+
+    synchronized boolean hasBegun() {
+        return session != null;
     }
 
     /** Where the stream starts after the session's snapshot. */
@@ -117,13 +122,22 @@ final class Progress {
 
     /** The worker's store has this offset. */
     synchronized void stored(Offset offset) {
-        if (session != null
-                && session.stream().equals(offset.stream())
-                && offset.position().isAfter(durable)
-                // A task that has lost its place in the cluster may still store offsets.
-                && !offset.position().isAfter(taken)) {
+        if (session == null || !session.stream().equals(offset.stream())) {
+            return;
+        }
+        // A task that has lost its place in the cluster may still store offsets, on either side of this one's.
+        if (durable.isAfter(offset.position())) {
+            storeWentBack = true;
+        } else if (!offset.position().isAfter(taken)) {
             durable = offset.position();
         }
+    }
+
+    /** Reports, once, that the store has fallen behind what was confirmed, and needs the offset again. */
+    synchronized boolean takeSetback() {
+        boolean due = storeWentBack;
+        storeWentBack = false;
+        return due;
     }
 
     synchronized Position durable() {

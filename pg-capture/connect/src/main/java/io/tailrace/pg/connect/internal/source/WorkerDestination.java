@@ -53,7 +53,9 @@ final class WorkerDestination implements Destination {
             synchronized (this) {
                 if (sink != null
                         && progress.isStreaming()
-                        && (someDropped || !progress.offset().equals(lastOffset))) {
+                        && (progress.takeSetback()
+                                || someDropped
+                                || !progress.offset().equals(lastOffset))) {
                     someDropped = false;
                     sink.take(new Notice.Heartbeat(progress.taken(), System.currentTimeMillis()), null);
                 }

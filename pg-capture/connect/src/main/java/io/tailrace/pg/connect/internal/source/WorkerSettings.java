@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.pg.connect.internal.pipeline.PipelineKeys;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.Key;
+import io.tailrace.pg.internal.config.MaskRules;
 import io.tailrace.pg.internal.failure.Failure;
 import java.util.Map;
 import java.util.TreeMap;
@@ -53,6 +54,9 @@ final class WorkerSettings {
         allowOnly("errors.tolerance", "none", "the worker would skip the records that it cannot convert or send");
         allowOnly(Key.EXACTLY_ONCE.text(), "false", "on a worker it is [exactly.once.support] that asks for that");
         allowOnly(Key.OVERSIZE.text(), "stop", "only the worker knows a record's size");
+        if (!is(PRODUCER + "acks", "-1")) {
+            allowOnly(PRODUCER + "acks", "all", "a broker's crash would lose records that the slot no longer has");
+        }
         // A transaction commits all of its records in order, or none, and the worker chooses its settings.
         if (!is("exactly.once.support", "required")) {
             checkProducer();
@@ -68,9 +72,6 @@ final class WorkerSettings {
     }
 
     private void checkProducer() {
-        if (!is(PRODUCER + "acks", "-1")) {
-            allowOnly(PRODUCER + "acks", "all", "a broker's crash would lose records that the slot no longer has");
-        }
         String hole = "later records would overtake one that the producer gives up";
         allowOnly(PRODUCER + "retries", FOR_EVER, hole);
         allowOnly(PRODUCER + "delivery.timeout.ms", FOR_EVER, hole);
@@ -84,10 +85,10 @@ final class WorkerSettings {
 
     /** The engine would fill it in, and so read files and variables that the worker's operator has not offered. */
     private static void refusePlaceholder(String key, String value) {
-        if (PLACEHOLDER.matcher(value).find()) {
-            throw Failure.fatal(
-                    "[" + key + "] has a placeholder that the worker did not fill in; add its provider to the"
-                            + " worker's [config.providers], or correct it");
+        if (PLACEHOLDER.matcher(value).find() || PLACEHOLDER.matcher(key).find()) {
+            throw Failure.fatal("[" + MaskRules.withoutSalt(key)
+                    + "] has a placeholder that the worker did not fill in; add its provider to the"
+                    + " worker's [config.providers], or correct it");
         }
     }
 

@@ -35,14 +35,26 @@ final class WorkerStore implements OffsetStore {
     WorkerStore(ConnectorConfig config, OffsetStorageReader reader) {
         this.name = config.name();
         this.reader = reader;
+        imported = !restore() && takesOver(config.records().topicPrefix());
+        thread = new Thread(this::readBack, "tailrace-offsets-" + name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private boolean restore() {
         Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
         if (own != null) {
             progress.restore(OffsetFields.parse(own, location()), SourceOffsets.split(own));
         }
-        imported = own == null && takesOver(config.records().topicPrefix());
-        thread = new Thread(this::readBack, "tailrace-offsets-" + name);
-        thread.setDaemon(true);
-        thread.start();
+        return own != null;
+    }
+
+    /** An earlier task may have stored more while it still held the slot. */
+    @Override
+    public void takeOver(String systemId) {
+        if (!progress.hasBegun()) {
+            restore();
+        }
     }
 
     private boolean takesOver(String topicPrefix) {
@@ -58,7 +70,7 @@ final class WorkerStore implements OffsetStore {
             log.warn("[{}] Debezium's snapshot is not finished, so this is a first start", name);
             return false;
         }
-        log.info("[{}] taking over from Debezium, where its slot is", name);
+        log.info("[{}] taking over from Debezium, where its slot is; its offset is at [{}]", name, offset.lsn());
         return true;
     }
 
