@@ -74,6 +74,28 @@ class FailoverIT {
         }
     }
 
+    @Test
+    @Tag("long")
+    void aStandbyThatIsDownOnlyHoldsTheStreamUp() {
+        try (PostgresServer primary = PostgresServer.ofVersion(17);
+                TestConnector connector = new TestConnector(primary.createDatabase());
+                PostgresServer standby = primary.failoverStandby()) {
+            connector.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            connector.set("slot.failover=true").start();
+            standby.stop();
+            insert(connector.db, 1, 3);
+            primary.process()
+                    .awaitThat(
+                            "the server warns the connector",
+                            () -> primary.process().log().contains("does not have active_pid"));
+            standby.restart();
+            connector.await(3);
+            assertThat(connector.records())
+                    .map(record -> record.json().at("/after/id").asInt())
+                    .containsExactly(1, 2, 3);
+        }
+    }
+
     static void insert(PostgresDatabase db, int first, int last) {
         db.execute(IntStream.rangeClosed(first, last)
                 .mapToObj(id -> "INSERT INTO t VALUES (" + id + ")")

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyDual;
+import org.postgresql.util.PSQLWarning;
 
 /**
  * The frames of a slot, and the status that goes back. One thread reads, and any may confirm.
@@ -90,13 +91,19 @@ public final class ReplicationStream {
     private void checkNotices(Connection driver) throws SQLException {
         SQLWarning first = driver.getWarnings();
         for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
-            if ("55000".equals(notice.getSQLState())) {
+            if ("55000".equals(notice.getSQLState()) && isFromPlugin(notice)) {
                 throw new SQLException("publication \"" + publication + "\" does not exist", "42704");
             }
         }
         if (first != null) {
             driver.clearWarnings();
         }
+    }
+
+    /** The server warns with the same SQLSTATE while it waits for a standby, and its words depend on its locale. */
+    private static boolean isFromPlugin(SQLWarning notice) {
+        return notice instanceof PSQLWarning warning
+                && "pgoutput.c".equals(warning.getServerErrorMessage().getFile());
     }
 
     /** Lets the server discard the transactions that commit before {@code lsn}, and shows that the reader is alive. */
