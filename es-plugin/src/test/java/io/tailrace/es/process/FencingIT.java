@@ -92,13 +92,15 @@ class FencingIT {
         ledger.writeRandomly(random, 100, 10);
         ledger.assertDelivered();
 
-        kafka.process().kill();
+        kafka.process().pause();
         ledger.writeRandomly(random, 100, 10);
         index.eventually(
                 "the records are with the producer",
                 () -> index.stats().path("records_sent").asInt()
                         == ledger.acknowledged().size());
         cluster.node(2).process().pause();
+        // What waited in the broker's sockets goes with it, so the producer will send it again.
+        kafka.process().kill();
         kafka.restart();
         cluster.node(0).rest().get("/_cluster/health?wait_for_nodes=2&master_timeout=120s&timeout=120s");
         index.awaitCopiesOn("node-0");
