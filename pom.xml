@@ -151,6 +151,7 @@
           <version>3.6.1</version>
           <configuration>
             <excludedGroups>${excluded.tags}</excludedGroups>
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             <systemPropertyVariables>
               <tailrace.root>${maven.multiModuleProjectDirectory}</tailrace.root>
             </systemPropertyVariables>

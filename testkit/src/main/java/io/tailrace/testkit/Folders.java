@@ -2,8 +2,11 @@ package io.tailrace.testkit;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,6 +41,22 @@ public final class Folders {
         try {
             Files.createDirectories(file.getParent());
             return Files.writeString(file, text);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs {@code fill} unless {@code done} exists. Modules are tested side by side, so processes take turns at it. */
+    @SuppressWarnings("try") // The lock is only held.
+    static synchronized void fillOnce(Path done, Path lock, Runnable fill) {
+        try {
+            Files.createDirectories(lock.getParent());
+            try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                    FileLock unused = channel.lock()) {
+                if (!Files.exists(done)) {
+                    fill.run();
+                }
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

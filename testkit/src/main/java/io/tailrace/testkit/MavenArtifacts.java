@@ -48,15 +48,15 @@ public final class MavenArtifacts {
     private static synchronized Path cached(List<String> coordinates, Consumer<Path> fetch) {
         String[] first = coordinates.get(0).split(":", 4);
         Path folder = Project.cache().resolve("%s-%s-%08x".formatted(first[1], first[2], coordinates.hashCode()));
-        if (!Files.isDirectory(folder)) {
+        Folders.fillOnce(folder, Project.cache().resolve("lock"), () -> {
             try {
-                Path partial = Files.createTempDirectory(Files.createDirectories(Project.cache()), "partial-");
+                Path partial = Files.createTempDirectory(Project.cache(), "partial-");
                 fetch.accept(partial);
                 Files.move(partial, folder);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-        }
+        });
         return folder;
     }
 

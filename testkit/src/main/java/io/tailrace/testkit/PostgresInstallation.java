@@ -51,7 +51,7 @@ record PostgresInstallation(Path bin, Map<String, String> environment) {
 
     static synchronized PostgresInstallation fromCondaForge(String version) {
         Path prefix = prefix("postgresql-" + version);
-        if (!Files.exists(prefix.resolve("complete"))) {
+        Folders.fillOnce(prefix.resolve("complete"), prefix("lock"), () -> {
             Folders.delete(prefix);
             ChildProcess.run(List.of(
                     "micromamba",
@@ -64,14 +64,14 @@ record PostgresInstallation(Path bin, Map<String, String> environment) {
                     "postgresql=" + version,
                     "tzdata"));
             Folders.write(prefix.resolve("complete"), "");
-        }
+        });
         return new PostgresInstallation(prefix.resolve("bin"), Map.of());
     }
 
     /** Unpacks the server's package and those that it needs and the machine lacks. */
     static PostgresInstallation fromDebian() {
         Path prefix = prefix("postgresql-debian");
-        if (!Files.exists(prefix.resolve("complete"))) {
+        Folders.fillOnce(prefix.resolve("complete"), prefix("lock"), () -> {
             ChildProcess.run(List.of("sh", "-ec", """
                     rm -rf "$0"; mkdir -p "$0/lists/partial"; cd "$0"
                     apt="-o Dir::State::Lists=$0/lists -o Dir::Cache=$0/cache -o Debug::NoLocking=1"
@@ -82,7 +82,7 @@ record PostgresInstallation(Path bin, Map<String, String> environment) {
                     ln -s usr/lib/*-linux-gnu* libraries || mkdir libraries
                     touch complete
                     """, prefix.toString()));
-        }
+        });
         return new PostgresInstallation(
                 debianBins(prefix).get(0),
                 Map.of("LD_LIBRARY_PATH", prefix.resolve("libraries").toString()));

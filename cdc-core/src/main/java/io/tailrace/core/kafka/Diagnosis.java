@@ -162,7 +162,8 @@ final class Diagnosis {
         if (root instanceof ProducerFencedException || root instanceof InvalidProducerEpochException) {
             return new Obstacle(
                     Kind.UNAVAILABLE,
-                    "its Kafka transactions are fenced again and again; stop any other process that captures the same source, or else check that the brokers answer in time");
+                    "its Kafka producer was fenced and has not yet recovered; if that lasts, stop any other process that"
+                            + " captures the same source, or else check that the brokers answer in time");
         }
         return root instanceof ConfigException ? cannotStart(settings, failure) : noTransactions(settings);
     }

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class TransactionalLane {
     private static final Duration STALL = Duration.ofSeconds(10);
 
+    private static final Duration QUIET = Duration.ofSeconds(3);
+
     /** Past this, records do not wait for others to join them before the lane's thread is woken. */
     private static final long RUN_BYTES = 256 << 10;
 
@@ -55,6 +57,7 @@ final class TransactionalLane {
     private final Trouble trouble = new Trouble();
     private boolean busy;
     private long busySinceNanos;
+    private long restEndsAtNanos;
 
     TransactionalLane(LaneSettings settings, Scheduler scheduler) {
         this.settings = settings;
@@ -67,6 +70,10 @@ final class TransactionalLane {
 
     /** Asks for a stream's key, or returns false if the lane is retired. The answer is a grant or a loss. */
     synchronized boolean claim(Outbox outbox) {
+        if (!busy && claims.isEmpty() && scheduler.nanoTime() - restEndsAtNanos > QUIET.toNanos()) {
+            // Nobody has been trying, so the last failure says nothing of this claim.
+            trouble.clear();
+        }
         if (!retired) {
             members.add(outbox);
             claims.add(outbox);
@@ -193,7 +200,9 @@ final class TransactionalLane {
 
     /** Notes why a producer has ended, and returns how long to wait before the next starts. */
     synchronized long failed(Obstacle cause) {
-        return trouble.note(cause, busySinceNanos, scheduler.nanoTime());
+        long restNanos = trouble.note(cause, busySinceNanos, scheduler.nanoTime());
+        restEndsAtNanos = scheduler.nanoTime() + restNanos;
+        return restNanos;
     }
 
     /** Forgets what a producer knew and was asked, and returns the streams that must hear of it. */
@@ -207,6 +216,10 @@ final class TransactionalLane {
 
     synchronized Optional<Obstacle> obstacle() {
         long now = scheduler.nanoTime();
+        // Once a failure's rest is over and nothing has been asked, it is the sources that have yet to go on.
+        if (!busy && now - restEndsAtNanos > QUIET.toNanos()) {
+            return Optional.empty();
+        }
         boolean stalled =
                 busy && now - busySinceNanos > STALL.plus(settings.linger()).toNanos();
         return Optional.ofNullable(trouble.reportable(now))

@@ -42,17 +42,18 @@ class FencingIT {
         TestIndex moving = index("moving", true);
         Ledger moved = new Ledger(moving);
         Ledger stayed = new Ledger(index("staying", true));
-        stayed.underLoad(
-                20,
-                () -> moved.underLoad(20, () -> {
-                    for (String node : List.of("node-1", "node-2", "node-0")) {
-                        moved.awaitRecords(moved.acknowledged().size() + 100);
-                        moving.set(NODES, node);
-                        moving.awaitCopiesOn(node);
-                    }
-                    moved.awaitRecords(moved.acknowledged().size() + 100);
-                }));
-        moved.assertDeliveredOnce();
+        Random random = new Random(1);
+        for (String node : List.of("node-1", "node-2", "node-0")) {
+            stayed.writeRandomly(random, 100, 20);
+            moved.underLoad(20, () -> {
+                moved.awaitRecords(moved.acknowledged().size() + 100);
+                moving.set(NODES, node);
+                moving.awaitCopiesOn(node);
+            });
+            moved.writeRandomly(random, 100, 20);
+            moved.assertDeliveredOnce();
+        }
+        stayed.writeRandomly(random, 100, 20);
         stayed.assertDeliveredOnce();
         assertThat(cluster.node(2).process().log()).contains("a transactional producer has ended");
     }
