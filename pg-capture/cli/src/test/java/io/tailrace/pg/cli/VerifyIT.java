@@ -292,6 +292,74 @@ class VerifyIT {
                 .allSatisfy(each -> assertThat(each.verdict()).as(each.report()).isEqualTo(Verdict.AGREES));
     }
 
+    @Test
+    @Tag("long")
+    void onlyCommittedKafkaTransactionsCount() {
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v int, big text); INSERT INTO t SELECT generate_series(1, 5), 0;
+                CREATE TABLE signals (id text PRIMARY KEY, type text, data text); CREATE PUBLICATION p FOR TABLE t, signals""");
+        Map<String, String> settings = connector(
+                "",
+                "exactly.once=true",
+                "heartbeat.interval.ms=100",
+                "provide.transaction.metadata=true",
+                "signal.data.collection=public.signals");
+        String topic = db.name() + ".public.t";
+        start();
+        keepWriting("UPDATE t SET v = v + 1 WHERE id = 1");
+
+        try (PgCapture command = new PgCapture().connector(settings);
+                KafkaProducer<String, String> other = new KafkaProducer<>(
+                        Map.of("bootstrap.servers", KAFKA.address(), "transactional.id", db.name()),
+                        new StringSerializer(),
+                        new StringSerializer())) {
+            other.initTransactions();
+            other.beginTransaction();
+            assertThat(other.send(new ProducerRecord<>(topic, "{\"id\":2}", null)))
+                    .succeedsWithin(Duration.ofMinutes(1));
+            command.start("verify", "--bootstrap-servers", KAFKA.address());
+            command.awaitLog("replaying the topics");
+            other.abortTransaction();
+
+            assertThat(command.process().awaitExit())
+                    .as(command.process().log())
+                    .isZero();
+        }
+
+        db.execute(
+                UNSEEN.formatted("t", "INSERT INTO t VALUES (6, 0, " + LARGE + ")"), "UPDATE t SET v = 1 WHERE id = 6");
+        Verification found = Verification.of(settings);
+        assertThat(found.differences()).containsExactly("stale {\"id\":6}");
+
+        db.execute(found.signals().toArray(String[]::new));
+        try (TopicReader reader = KAFKA.reader(topic)) {
+            reader.await(
+                    "the row is sent again",
+                    records -> records.stream()
+                                    .filter(record -> record.key().equals("{\"id\":6}"))
+                                    .count()
+                            == 2);
+        }
+        // The topic now ends with a transaction's marker.
+        stopWriting();
+        Verification repaired = Verification.of(settings);
+        assertThat(repaired.verdict()).as(repaired.report()).isEqualTo(Verdict.AGREES);
+    }
+
+    @Test
+    void aMalformedKafkaLoginIsNotQuoted() {
+        Map<String, String> settings = db.connectorSettings();
+        settings.put("producer.override.security.protocol", "SASL_PLAINTEXT");
+        settings.put("producer.override.sasl.mechanism", "PLAIN");
+        settings.put(
+                "producer.override.sasl.jaas.config",
+                "org.apache.kafka.common.security.plain.PlainLoginModule required username=a password=top secret;");
+
+        assertThatThrownBy(() -> Verification.of(settings))
+                .hasMessageContaining("[producer.override.*]")
+                .hasMessageNotContaining("secret");
+    }
+
     static int verify(PgCapture command, String... more) {
         return command.start(Stream.concat(Stream.of("verify", "--bootstrap-servers", KAFKA.address()), Stream.of(more))
                         .toArray(String[]::new))

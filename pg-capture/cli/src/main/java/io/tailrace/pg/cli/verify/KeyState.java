@@ -21,6 +21,12 @@ final class KeyState {
 
     private boolean changedLater;
 
+    /** Whether {@link #held} is made of updates alone, with no insert or snapshot's row before them. */
+    private boolean onlyUpdated;
+
+    /** Whether a record was read after a later one, from another partition. */
+    private boolean reordered;
+
     KeyState(Subject subject) {
         this.subject = subject;
     }
@@ -39,14 +45,17 @@ final class KeyState {
 
     private void apply(Entry.Change change) {
         changedLater |= change.side() != Cut.Side.BEFORE && change.stamp().stream() != Stamp.NO_STREAM;
-        if (change.side() == Cut.Side.AFTER
-                || subject.isTruncatedAfter(change.stamp())
-                || (last != null && change.stamp().precedes(last.stamp()))) {
+        if (change.side() == Cut.Side.AFTER || subject.isTruncatedAfter(change.stamp())) {
+            return;
+        }
+        if (last != null && change.stamp().precedes(last.stamp())) {
+            reordered = true;
             return;
         }
         if (change.side() == Cut.Side.EITHER) {
             best = Collections.min(List.of(best, outcome()));
         }
+        onlyUpdated = change.effect() == Effect.UPDATE && (held == null || onlyUpdated);
         held = change.effect() == Effect.DELETE ? null : fill(change);
         last = change;
     }
@@ -85,13 +94,18 @@ final class KeyState {
             long wanted = row.cells()[place];
             // A value may really be what a placeholder looks like.
             if (wanted != held[place] && wanted != last.cells()[place]) {
-                if (held[place] != Digests.UNKNOWN) {
+                if (held[place] != Digests.UNKNOWN || lacksInsert()) {
                     return Outcome.STALE;
                 }
                 outcome = Outcome.PARTIAL;
             }
         }
         return outcome;
+    }
+
+    /** Whether the record with the row's TOAST values was never sent, as opposed to compacted away. */
+    private boolean lacksInsert() {
+        return onlyUpdated && !reordered && !subject.allowsSuperseded();
     }
 
     /** Adds the key to its table's findings. */

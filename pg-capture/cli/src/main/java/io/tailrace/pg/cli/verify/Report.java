@@ -49,7 +49,7 @@ final class Report {
                 "compared only in part: the topic has a stub, or a placeholder with no value before it");
         note(
                 found.count(Outcome.SUPERSEDED),
-                "not compared: they changed meanwhile, and the topic may have only their later state");
+                "not compared: they changed meanwhile, and the topic may have only their later state; verify again");
         printRepair(subject, found.count(Outcome.MISSING) + found.count(Outcome.STALE));
         if (found.count(Outcome.EXTRA) > 0) {
             out.println("  No snapshot removes an extra key; send a tombstone for it."
@@ -57,7 +57,10 @@ final class Report {
                             ? " A TRUNCATE leaves extra keys, since " + Key.SKIPPED + " has [t]."
                             : ""));
         }
-        return counts.isEmpty() ? Verdict.AGREES : Verdict.DIFFERS;
+        if (!counts.isEmpty()) {
+            return Verdict.DIFFERS;
+        }
+        return found.count(Outcome.SUPERSEDED) > 0 ? Verdict.UNKNOWN : Verdict.AGREES;
     }
 
     private void printRepair(Subject subject, long keys) {
