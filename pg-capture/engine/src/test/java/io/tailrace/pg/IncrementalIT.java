@@ -212,4 +212,48 @@ class IncrementalIT extends IncrementalFixture {
         }
         assertThat(counters().tablesFailed()).isOne();
     }
+
+    @Test
+    @Tag("long")
+    void aCancelALostConnectionAndARefusedLoginAreWaitedOut() throws SQLException {
+        String role = db.name() + "_reader";
+        String atGate = " FROM pg_stat_activity WHERE usename = '" + role + "' AND query LIKE 'COPY%gate()%'";
+        db.execute("CREATE ROLE " + role + " LOGIN SUPERUSER");
+        capture.set("database.user=" + role).start();
+        try (Connection gate = closeGate()) {
+            execute("t", "gate()");
+            for (String end : List.of("pg_cancel_backend", "pg_terminate_backend")) {
+                awaitQueriesAtGate(1);
+                db.execute("SELECT " + end + "(pid)" + atGate);
+                awaitQueriesAtGate(0);
+            }
+            awaitQueriesAtGate(1);
+            db.execute("ALTER ROLE " + role + " NOLOGIN", "SELECT pg_terminate_backend(pid)" + atGate);
+            await().until(() ->
+                    TestConnector.POSTGRES.process().log().contains(role + "\" is not permitted to log in"));
+            db.execute("ALTER ROLE " + role + " LOGIN");
+        }
+        assertThat(read(awaitTables(1))).isEqualTo(ALL);
+    }
+
+    @Test
+    @Tag("long")
+    void aChunkWhoseRowsOutgrowItsMemoryIsReadAgainInParts() throws SQLException {
+        capture.set("incremental.snapshot.chunk.size=1000").start();
+        try (Connection gate = closeGate()) {
+            execute("t", "gate()");
+            awaitQueriesAtGate(1);
+            db.execute("UPDATE t SET big = repeat('x', 3 << 20)");
+        }
+
+        List<Received> reads = reads(awaitTables(1));
+        assertThat(read(reads)).isEqualTo(ALL);
+        assertThat(reads.stream()
+                        .map(record -> record.json().at("/after/big").asText().length()))
+                .containsOnly(3 << 20);
+        assertThat(reads.stream()
+                        .map(record -> record.json().at("/source/ts_us"))
+                        .distinct())
+                .hasSize(2);
+    }
 }

@@ -36,6 +36,11 @@ class SnapshotSettingsIT {
         private String wanted;
 
         @Override
+        public String name() {
+            return "on-restart";
+        }
+
+        @Override
         public void configure(Map<String, String> settings) {
             wanted = settings.get("table");
         }
@@ -193,6 +198,22 @@ class SnapshotSettingsIT {
         assertThat(capture.start().drain()).isEmpty();
         capture.stop();
         assertThat(brief(capture.start().drain())).containsExactly("t r {id:2} null {id:2}");
+    }
+
+    @Test
+    void aCustomPolicyIsFoundByItsOwnName() {
+        capture.set(
+                "snapshot.mode=custom", "snapshot.mode.custom.name=On-Restart", "snapshot.mode.custom.table=public.t");
+        capture.start().stop();
+
+        assertThat(brief(capture.start().drain())).containsExactly("t r {id:2} null {id:2}");
+    }
+
+    @Test
+    void aValueThatAQueryFailsOnIsNotQuoted() {
+        capture.set(OVERRIDES + "=public.t", OVERRIDES + ".public.t=SELECT 'secret' || id AS id FROM t");
+
+        assertThat(capture.failure()).contains("[public.t]", "[22P02]").doesNotContain("secret");
     }
 
     @Test

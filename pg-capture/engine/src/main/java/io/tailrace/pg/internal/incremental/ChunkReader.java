@@ -66,9 +66,31 @@ final class ChunkReader implements AutoCloseable {
         this.limit = config.snapshot().chunkRows();
     }
 
-    /** Reads a chunk that has what the transactions in {@code streamed} did to the table. */
+    /**
+     * Reads a chunk that has what the transactions in {@code streamed} did to the table. A failure is fatal only if the
+     * table or the signal is at fault.
+     */
     CompletableFuture<Chunk> read(Job.Step step, Set<Long> streamed) {
-        return CompletableFuture.supplyAsync(() -> read(connection(), step, streamed), thread);
+        return CompletableFuture.supplyAsync(() -> attempt(step, streamed), thread);
+    }
+
+    private Chunk attempt(Job.Step step, Set<Long> streamed) {
+        long startNanos = System.nanoTime();
+        try {
+            return read(connection(), step, streamed);
+        } catch (Failure e) {
+            String state = Sql.stateOf(e);
+            Duration timeout = config.database().queryTimeout();
+            // The server reports a timeout and an operator's cancel alike.
+            if (state.equals("57014") && !timeout.isZero() && System.nanoTime() - startNanos >= timeout.toNanos()) {
+                throw Failure.fatal(
+                        "a chunk's query outlasted [database.query.timeout.ms]; raise that, or add an index for the filter",
+                        e);
+            }
+            // A refused login, the server's disk, or a catalog that changed under a query.
+            boolean elsewhere = connection == null || state.startsWith("58") || state.equals("XX000");
+            throw elsewhere ? new Failure(Failure.Kind.PASSING, e.getMessage(), e) : e;
+        }
     }
 
     private Sql connection() {
@@ -76,9 +98,13 @@ final class ChunkReader implements AutoCloseable {
             Duration timeout = config.database().queryTimeout();
             connection = connections.open();
             pid = connection.call("read the session's PID", Map.of(), PGConnection::getBackendPID);
+            // A wait for a lock must end as one, and not as a query that is too slow.
+            long lockMillis = timeout.isZero()
+                    ? PATIENCE.toMillis()
+                    : Math.min(PATIENCE.toMillis(), Math.max(1, timeout.toMillis() / 2));
             connection.execute(
                     "set up a session",
-                    "SET lock_timeout = " + PATIENCE.toMillis() + "; SET statement_timeout = " + timeout.toMillis());
+                    "SET lock_timeout = " + lockMillis + "; SET statement_timeout = " + timeout.toMillis());
             connection.waitAtMost(timeout.isZero() ? timeout : timeout.plus(Sql.USUAL_TIMEOUT));
         }
         return connection;

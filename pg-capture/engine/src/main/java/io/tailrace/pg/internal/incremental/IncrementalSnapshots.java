@@ -22,6 +22,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class IncrementalSnapshots implements AutoCloseable {
     private final Outlet outlet;
     private final Control control;
     private final Consumer<String> store;
+    private final LongPredicate isDurable;
     private final Runnable nudge;
     private final Progress progress;
     private final Signals signals;
@@ -66,6 +68,7 @@ public final class IncrementalSnapshots implements AutoCloseable {
      * Goes on from the offset's progress.
      *
      * @param store stores the progress, so that no later position is stored without it
+     * @param storesAtOnce whether it then survives a crash, or only once a later position is acknowledged
      * @param nudge has the server say where the stream is; any thread runs it
      */
     public IncrementalSnapshots(
@@ -75,15 +78,18 @@ public final class IncrementalSnapshots implements AutoCloseable {
             Outlet outlet,
             Control control,
             Consumer<String> store,
+            boolean storesAtOnce,
             Runnable nudge) {
         this.config = config;
         this.sql = sql;
         this.outlet = outlet;
         this.control = control;
         this.store = store;
+        this.isDurable = lsn -> storesAtOnce || outlet.acknowledged().offset() > lsn;
         this.nudge = nudge;
         this.progress = Progress.decode(offset.incremental());
-        this.signals = new Signals(config, sql, progress, this::steer);
+        this.signals =
+                new Signals(config, sql, progress, this::steer, offset.lsn().value());
         this.arrivals = new Arrivals(config.name(), outlet, progress, this::keep);
         this.enabled = config.snapshot().signals().hasChannel() || !progress.jobs.isEmpty();
         this.reachedLsn = offset.lsn().value();
@@ -164,7 +170,7 @@ public final class IncrementalSnapshots implements AutoCloseable {
         if (scan != null && chunk != null && chunk.horizon().lsn() <= reachedLsn && !arrivals.needsPause(reachedLsn)) {
             send(scan, chunk);
         }
-        signals.pollFile();
+        signals.pollFile(reachedLsn, isDurable);
         if (scan != null && !progress.paused) {
             scan.readAhead(streamed);
         }

@@ -54,6 +54,7 @@ public final class Progress {
             out.writeUTF(stream);
             out.writeInt(signalFile.length());
             out.writeInt(signalFile.hash());
+            out.writeLong(signalFile.writtenMillis());
             out.writeLong(rowsRead);
             out.writeLong(tablesDone);
             out.writeLong(tablesFailed);
@@ -96,7 +97,7 @@ public final class Progress {
         paused = in.readBoolean();
         lastSignal = new Position(in.readLong(), in.readLong());
         stream = in.readUTF();
-        signalFile = new SignalFile.Mark(in.readInt(), in.readInt());
+        signalFile = new SignalFile.Mark(in.readInt(), in.readInt(), in.readLong());
         rowsRead = in.readLong();
         tablesDone = in.readLong();
         tablesFailed = in.readLong();

@@ -80,14 +80,8 @@ final class Scan implements AutoCloseable {
             if (!window.isStale()) {
                 return chunk;
             }
-            retry("its columns or its key changed while a chunk was read");
+            retry("its columns or its key changed, or its rows grew, while a chunk was read");
         } catch (Failure e) {
-            if (Sql.stateOf(e).equals("57014")) {
-                throw Failure.fatal(
-                        "a chunk's query was cancelled, or outlasted [database.query.timeout.ms]; raise that, or add an"
-                                + " index for the filter",
-                        e);
-            }
             if (e.kind() == Failure.Kind.FATAL) {
                 throw e;
             }

@@ -11,6 +11,7 @@ import io.tailrace.pg.internal.signal.SignalRow;
 import io.tailrace.pg.internal.signal.TablePattern;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.LongPredicate;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,11 @@ final class Signals {
     private final @Nullable SignalFile file;
     private long nextPollNanos = System.nanoTime();
 
-    Signals(ConnectorConfig config, Sql sql, Progress progress, Runnable keep) {
+    /** Where the stream was when the file's mark was last kept. */
+    private long markedAtLsn;
+
+    Signals(ConnectorConfig config, Sql sql, Progress progress, Runnable keep, long startLsn) {
+        this.markedAtLsn = startLsn;
         this.config = config;
         this.sql = sql;
         this.progress = progress;
@@ -45,15 +50,20 @@ final class Signals {
         }
     }
 
-    void pollFile() {
+    /** {@code isDurable} says whether what was kept with the stream at some LSN would survive a crash. */
+    void pollFile(long reachedLsn, LongPredicate isDurable) {
         if (file != null && System.nanoTime() - nextPollNanos >= 0) {
-            file.poll(progress.signalFile, (signals, mark) -> {
-                for (int i = 0; i < signals.size(); i++) {
-                    follow("signal [" + (i + 1) + "] of [signal.file]", signals.get(i));
-                }
-                progress.signalFile = mark;
-                keep.run();
-            });
+            file.poll(
+                    progress.signalFile,
+                    (signals, mark) -> {
+                        for (int i = 0; i < signals.size(); i++) {
+                            follow("signal [" + (i + 1) + "] of [signal.file]", signals.get(i));
+                        }
+                        progress.signalFile = mark;
+                        markedAtLsn = reachedLsn;
+                        keep.run();
+                    },
+                    () -> isDurable.test(markedAtLsn));
             nextPollNanos = System.nanoTime()
                     + config.snapshot().signals().pollInterval().toNanos();
         }

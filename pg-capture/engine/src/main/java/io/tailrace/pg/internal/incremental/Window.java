@@ -21,11 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Window {
     private static final long MAX_WAITING_BYTES = 8 << 20;
+    private static final long MAX_GROWN_BYTES = 8 << 20;
 
     private final Job job;
     private final CompletableFuture<Chunk> reading;
     private final List<Change> waiting = new ArrayList<>();
     private long waitingBytes;
+    private long grownBytes;
     private @Nullable Chunk chunk;
     private boolean stale;
 
@@ -46,8 +48,7 @@ final class Window {
             return;
         }
         waiting.add(new Change(changed, write));
-        Tuple row = write.newRow() != null ? write.newRow() : write.oldRow();
-        waitingBytes += row == null ? 100 : Copy.heapBytes(row);
+        waitingBytes += 100 + bytesOf(write.newRow() != null ? write.newRow() : write.oldRow());
     }
 
     /** Whether the stream must wait for the query, since no more changes can be held for it. */
@@ -59,7 +60,7 @@ final class Window {
         return !reading.isDone();
     }
 
-    /** Whether the table has changed its shape, so that the chunk must be read again. */
+    /** Whether the table has changed its shape, or the rows have outgrown their memory, so that the chunk must be read again. */
     boolean isStale() {
         return stale;
     }
@@ -106,7 +107,14 @@ final class Window {
         if (newRow != null && rows.containsKey(to)) {
             // What the query saw under a key need not be the row that moved from it or to it.
             boolean sameRow = write.operation() == Operation.UPDATE && from.equals(to);
-            rows.put(to, Tuples.updated(sameRow ? before : null, newRow, places));
+            Tuple after = Tuples.updated(sameRow ? before : null, newRow, places);
+            grownBytes += bytesOf(after) - bytesOf(rows.put(to, after));
         }
+        grownBytes -= bytesOf(before);
+        stale |= grownBytes > MAX_GROWN_BYTES;
+    }
+
+    private static long bytesOf(@Nullable Tuple row) {
+        return row == null ? 0 : Copy.heapBytes(row);
     }
 }

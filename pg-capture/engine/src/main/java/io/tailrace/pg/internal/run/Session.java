@@ -17,6 +17,7 @@ import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
 import io.tailrace.pg.internal.snapshot.Snapshot;
 import io.tailrace.pg.internal.state.Offset;
+import io.tailrace.pg.internal.state.OffsetFile;
 import io.tailrace.pg.internal.state.OffsetStore;
 import io.tailrace.pg.internal.stream.ChangeStream;
 import org.apache.logging.log4j.LogManager;
@@ -107,10 +108,19 @@ final class Session {
         }
         checkpointer.confirmTo(stream);
 
+        // A store in Kafka takes the state of incremental snapshots only together with a position.
+        boolean storesAtOnce = store instanceof OffsetFile;
         NewTables newTables = new NewTables(sql, config);
         try (ChangeStream changes = new ChangeStream(config, new TableCatalog(sql, config), outlet, offset.position());
                 IncrementalSnapshots snapshots = new IncrementalSnapshots(
-                        config, sql, offset, outlet, control, checkpointer::keep, () -> checkpointer.confirm(true))) {
+                        config,
+                        sql,
+                        offset,
+                        outlet,
+                        control,
+                        checkpointer::keep,
+                        storesAtOnce,
+                        () -> checkpointer.confirm(true))) {
             log.info("[{}] streaming from slot [{}] at [{}]", config.name(), slot, offset.lsn());
             host.streaming();
             while (true) {

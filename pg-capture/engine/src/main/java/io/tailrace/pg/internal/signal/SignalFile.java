@@ -8,12 +8,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 
 /**
- * A file with a signal on each line, which is emptied once they have been followed. A {@link Mark} keeps them from being
- * followed twice after a crash, or if the file cannot be written.
+ * A file with a signal on each line, which is emptied once their effect would survive a crash. A {@link Mark} keeps them
+ * from being followed twice until then, or if the file cannot be written.
  */
 public final class SignalFile {
     private static final Logger log = LogManager.getLogger(SignalFile.class);
@@ -23,12 +24,16 @@ public final class SignalFile {
     private String lastText = "";
     private String lastWarning = "";
 
-    /** The start of the file that has been followed. */
-    public record Mark(int length, int hash) {
-        public static final Mark NONE = of("");
+    /**
+     * The start of the file that has been followed.
+     *
+     * @param writtenMillis tells the same lines, written again, from those that were followed
+     */
+    public record Mark(int length, int hash, long writtenMillis) {
+        public static final Mark NONE = of("", 0);
 
-        static Mark of(String text) {
-            return new Mark(text.length(), text.hashCode());
+        static Mark of(String text, long writtenMillis) {
+            return new Mark(text.length(), text.hashCode(), writtenMillis);
         }
     }
 
@@ -37,8 +42,12 @@ public final class SignalFile {
         this.file = file;
     }
 
-    /** Hands over the signals after {@code followed}, if the file has changed, with the mark to store with their effect. */
-    public void poll(Mark followed, BiConsumer<List<Signal>, Mark> follower) {
+    /**
+     * Hands over the signals after {@code followed}, if the file has changed, with the mark to store with their effect.
+     *
+     * @param isDurable whether the last mark would survive a crash
+     */
+    public void poll(Mark followed, BiConsumer<List<Signal>, Mark> follower, BooleanSupplier isDurable) {
         try {
             String text = TextFiles.read(file);
             // A line with no end may still be being written.
@@ -47,10 +56,13 @@ public final class SignalFile {
             if (!settled) {
                 return;
             }
-            if (!Mark.of(text).equals(followed)) {
-                follower.accept(signalsAfter(followed, text), Mark.of(text));
+            Mark mark = text.isEmpty() ? Mark.NONE : Mark.of(text, writtenMillis());
+            if (!mark.equals(followed)) {
+                follower.accept(signalsAfter(followed, text), mark);
             }
-            if (!text.isEmpty() && TextFiles.read(file).equals(text)) {
+            if (!text.isEmpty()
+                    && isDurable.getAsBoolean()
+                    && TextFiles.read(file).equals(text)) {
                 Files.write(file, new byte[0], StandardOpenOption.TRUNCATE_EXISTING);
                 follower.accept(List.of(), Mark.NONE);
             }
@@ -67,9 +79,14 @@ public final class SignalFile {
         }
     }
 
+    /** A file that is never emptied may be mounted afresh at each start, so its time says nothing. */
+    private long writtenMillis() throws IOException {
+        return Files.isWritable(file) ? Files.getLastModifiedTime(file).toMillis() : 0;
+    }
+
     private static List<Signal> signalsAfter(Mark followed, String text) {
-        boolean continues = text.length() >= followed.length
-                && Mark.of(text.substring(0, followed.length)).equals(followed);
+        boolean continues = text.length() > followed.length
+                && text.substring(0, followed.length).hashCode() == followed.hash;
         return text.substring(continues ? followed.length : 0)
                 .lines()
                 .map(String::strip)

@@ -5,6 +5,7 @@ import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.event.Column;
 import io.tailrace.pg.internal.event.Table;
+import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.protocol.CopyText;
 import io.tailrace.pg.internal.protocol.Tuple;
 import java.util.Comparator;
@@ -40,11 +41,30 @@ public record Copy(PublishedTable table, String query, int width, boolean hasUse
 
     /** Runs it, in a transaction that is open. */
     public void read(Sql sql, ConnectorConfig config, Consumer<Tuple> rows) {
+        if (!hasUserSql) {
+            copy(sql, config, rows);
+            return;
+        }
+        sql.execute("set up a session", USERS_PATH);
+        try {
+            copy(sql, config, rows);
+        } catch (Failure e) {
+            // The server's words for a bad value quote it, and it may be a masked column's.
+            String state = Sql.stateOf(e);
+            throw state.startsWith("22")
+                    ? Failure.fatal(
+                            "cannot read table [" + table.qualifiedName()
+                                    + "]: its filter or query failed on a value, with" + " SQLSTATE [" + state
+                                    + "]; see the server's log, and correct its casts and types",
+                            e)
+                    : e;
+        }
+        sql.execute("set up a session", OWN_PATH);
+    }
+
+    private void copy(Sql sql, ConnectorConfig config, Consumer<Tuple> rows) {
         String grant = "have its owner run: GRANT SELECT ON " + table.sqlName() + " TO "
                 + Sql.identifier(config.database().user()) + ";";
-        if (hasUserSql) {
-            sql.execute("set up a session", USERS_PATH);
-        }
         sql.call("read table [" + table.qualifiedName() + "]", Map.of("42501", grant), driver -> {
             CopyOut out = driver.getCopyAPI().copyOut("COPY (" + query + ") TO STDOUT");
             for (byte[] line = out.readFromCopy(); line != null; line = out.readFromCopy()) {
@@ -52,8 +72,5 @@ public record Copy(PublishedTable table, String query, int width, boolean hasUse
             }
             return true;
         });
-        if (hasUserSql) {
-            sql.execute("set up a session", OWN_PATH);
-        }
     }
 }

@@ -7,6 +7,7 @@ import io.tailrace.pg.internal.config.SqlText;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -69,19 +70,38 @@ class SignalsTest {
     void eachLineOfTheFileIsFollowedOnce(@TempDir Path folder) throws IOException {
         Path path = folder.resolve("signals");
         SignalFile file = new SignalFile("test", path);
-        file.poll(mark, this::follow);
+        file.poll(mark, this::follow, () -> true);
 
         // The first was followed just before a crash, and the second is half written.
-        mark = SignalFile.Mark.of(line("a"));
+        mark = SignalFile.Mark.of(line("a"), 0);
         Files.writeString(path, line("a") + line("b").substring(0, 9));
-        file.poll(mark, this::follow);
+        file.poll(mark, this::follow, () -> true);
         Files.writeString(path, line("b").substring(9) + "# a comment\n\n", APPEND);
-        file.poll(mark, this::follow);
+        file.poll(mark, this::follow, () -> true);
         assertThat(path).isEmptyFile();
         Files.writeString(path, line("a"));
-        file.poll(mark, this::follow);
-        file.poll(mark, this::follow);
+        file.poll(mark, this::follow, () -> true);
+        file.poll(mark, this::follow, () -> true);
 
         assertThat(followed).containsExactly(new Signal.Log("b"), new Signal.Log("a"));
+    }
+
+    @Test
+    void theFileIsKeptUntilItsMarkIsDurableAndTheSameLineWrittenAgainIsNew(@TempDir Path folder) throws IOException {
+        Path path = Files.writeString(folder.resolve("signals"), line("a"));
+        Files.setLastModifiedTime(path, FileTime.fromMillis(1000));
+        SignalFile file = new SignalFile("test", path);
+        file.poll(mark, this::follow, () -> false);
+        file.poll(mark, this::follow, () -> false);
+        assertThat(path).isNotEmptyFile();
+        assertThat(followed).hasSize(1);
+
+        // A crash loses the news that the file was emptied.
+        SignalFile.Mark durable = mark;
+        file.poll(mark, this::follow, () -> true);
+        assertThat(path).isEmptyFile();
+        Files.writeString(path, line("a"));
+        new SignalFile("test", path).poll(durable, this::follow, () -> true);
+        assertThat(followed).hasSize(2);
     }
 }
