@@ -14,6 +14,8 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Header;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** The script of a {@link Filter}. */
@@ -22,6 +24,7 @@ final class Condition {
     static final String SCRIPT = "condition";
 
     private static final String JSR_223 = "jsr223.";
+    private static final Logger log = LogManager.getLogger(Filter.class);
 
     private final String text;
     private final ScriptEngine engine;
@@ -62,12 +65,14 @@ final class Condition {
         try {
             Bindings variables = variables(record);
             result = compiled != null ? compiled.eval(variables) : engine.eval(text, variables);
-        } catch (ScriptException | RuntimeException e) {
+        } catch (ScriptException | RuntimeException | AssertionError e) {
+            // It is no cause, since it may quote the row and a worker keeps causes in the task's status.
+            log.debug("the condition threw", e);
             Throwable root = e;
             while (root.getCause() != null) {
                 root = root.getCause();
             }
-            throw new RecordException("the condition threw " + root.getClass().getName() + advice(record), e);
+            throw new RecordException("the condition threw " + root.getClass().getName() + advice(record));
         }
         if (result instanceof Boolean keep) {
             return keep;

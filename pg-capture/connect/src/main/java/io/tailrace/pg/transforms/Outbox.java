@@ -119,6 +119,10 @@ final class Outbox {
                     + "] is null, so it has no topic; drop such rows with a Filter before this transform");
         }
         Field key = keyColumn(row);
+        if (partition == null && row.get(key) == null) {
+            // A worker would scatter it, and after a restart it could land behind later events and pass for a repeat.
+            partition = 0;
+        }
         SchemaAndValue value = value(row, route);
         Long millis = options.text(TIMESTAMP) == null ? null : millis(row, column(row, TIMESTAMP));
         return record.newRecord(

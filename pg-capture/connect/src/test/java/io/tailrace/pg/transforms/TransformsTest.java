@@ -123,6 +123,26 @@ class TransformsTest {
                 .hasMessageContaining("has no topic");
     }
 
+    @Test
+    void anEventWithNoKeyAlwaysGoesToOnePartition() {
+        SourceRecord keyless = insert(null);
+        String options = "table.field.event.key=payload;";
+        assertThat(make("outbox", options).apply(keyless).kafkaPartition()).isZero();
+        assertThat(make("outbox", options + "table.fields.additional.placement=id:partition")
+                        .apply(keyless)
+                        .kafkaPartition())
+                .isEqualTo(7);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"Integer.parseInt(value.after.payload) > 0", "assert value.after.payload == null"})
+    void aFailingConditionQuotesTheRowNowhereInItsTrace(String condition) {
+        assertThatThrownBy(() -> filter("condition=" + condition).apply(insert("hunter2")))
+                .hasMessageContaining("the condition threw")
+                .hasMessageNotContaining("hunter2")
+                .hasNoCause();
+    }
+
     /** Debezium gives up on this one, and sends a string. */
     @Test
     void objectsOfSeveralShapesShareOneSchemaThatAllowsNull() {

@@ -6,6 +6,7 @@ import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.SCHEMAS;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.VALUE_CONVERTER;
 
 import io.tailrace.core.format.OutboundRecord;
+import io.tailrace.pg.internal.failure.Failure;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.apache.kafka.connect.storage.ConverterConfig;
 import org.apache.kafka.connect.storage.HeaderConverter;
 import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 import org.apache.kafka.connect.storage.StringConverter;
+import org.jspecify.annotations.Nullable;
 
 /** A connector's converters for keys, values and headers. */
 final class Converters implements AutoCloseable {
@@ -83,6 +85,8 @@ final class Converters implements AutoCloseable {
 
     /** The converters of keys and values see the headers, and may add to them. */
     OutboundRecord convert(SourceRecord record) {
+        checkStillText(KEY_CONVERTER, record.key());
+        checkStillText(VALUE_CONVERTER, record.value());
         String topic = record.topic();
         RecordHeaders all = new RecordHeaders();
         for (Header header : record.headers()) {
@@ -94,6 +98,14 @@ final class Converters implements AutoCloseable {
         byte[] value = values.call(it -> it.fromConnectData(topic, all, record.valueSchema(), record.value()));
         return new OutboundRecord(
                 topic, record.kafkaPartition(), key, value, List.of(all.toArray()), record.timestamp());
+    }
+
+    /** The converter that stands in for JSON's would write anything else as Java prints it. */
+    private void checkStillText(String converter, @Nullable Object data) {
+        if (alreadyJson && data != null && !(data instanceof String) && settings.isPlainJson(converter)) {
+            throw Failure.fatal("the transforms reshape a record for [" + converter + "], but in this [format] it is"
+                    + " a string of JSON, which can only be routed or dropped; set [format] to debezium");
+        }
     }
 
     Pipeline.Content keyContent() {

@@ -9,8 +9,4 @@ public final class RecordException extends DataException {
     public RecordException(String message) {
         super(message);
     }
-
-    public RecordException(String message, Throwable cause) {
-        super(message, cause);
-    }
 }

@@ -122,6 +122,7 @@ class PipelineTest {
             transforms=a; transforms.a.type=${env:TAILRACE_UNSET} | which is not set
             transforms=a; transforms.a.type=kafka.transforms.RegexRouter; transforms.a.regex=.*; transforms.a.replacement=a b | to a topic whose name is not
             transforms=a; transforms.a.type=kafka.transforms.ExtractField$Key; transforms.a.field=id | Unknown field: id
+            format=compact; transforms=a; transforms.a.type=kafka.transforms.HoistField$Value; transforms.a.field=row | can only be routed or dropped
             """)
     void aMistakeIsRefusedWithItsKey(String settings, String message) {
         assertThatThrownBy(() -> format(settings).encode(event()))
