@@ -75,6 +75,27 @@ class TakeOverIT {
     }
 
     @Test
+    void keysWithSchemasKeepTheirBytesAndSoTheirPartitions() {
+        db.execute("""
+                CREATE TABLE t (a serial, b bigserial, c int GENERATED ALWAYS AS IDENTITY, d uuid DEFAULT gen_random_uuid(),
+                    e timestamptz DEFAULT now(), f timestamp DEFAULT CURRENT_TIMESTAMP, g date DEFAULT CURRENT_DATE,
+                    h text DEFAULT md5('x'), i int DEFAULT 7, j text DEFAULT 'j', k jsonb DEFAULT to_jsonb(1),
+                    n int, PRIMARY KEY (a, b, c, d, e, f, g, h, i, j, k));
+                INSERT INTO t DEFAULT VALUES""");
+        settings.put("key.converter", "org.apache.kafka.connect.json.JsonConverter");
+        startDebezium();
+        String theirs = topic.awaitDistinct(1).get(0).key();
+        changeClass();
+        worker.awaitStreaming(name);
+        db.execute("UPDATE t SET n = 1");
+        List<Received> all =
+                topic.await("Tailrace's record", records -> records.stream().anyMatch(OURS));
+        assertThat(theirs).contains("\"default\":0");
+        assertThat(all).filteredOn(OURS).map(Received::key).containsOnly(theirs);
+        worker.request("DELETE", name, "");
+    }
+
+    @Test
     void anUnfinishedSnapshotIsTakenAgain() {
         db.execute(KeyChanges.TABLE, "INSERT INTO t SELECT generate_series(1, 200)");
         // Debezium's task fails at this row, which is too large for its producer.

@@ -40,8 +40,8 @@ class ComparisonTest {
     /** The compact format leaves an unchanged TOAST value out. */
     static final long UNCHANGED = Digests.ABSENT;
 
-    final Column big =
-            new Column(0, new SerializedString("big"), new ColumnType(null, ValueWriter.TEXT, null), false, null);
+    final Column big = new Column(
+            0, new SerializedString("big"), new ColumnType(null, ValueWriter.TEXT, null), false, null, false);
     final Subject subject = new Subject(
             0,
             new PublishedTable(1, "public", "t", false, List.of(), false, null),

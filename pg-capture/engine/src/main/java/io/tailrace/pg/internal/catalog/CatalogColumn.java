@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param primaryRank its place in the primary key, or -1
  * @param identityRank its place in the index that is the replica identity, or -1
  * @param defaultText the text of its default, if it is NOT NULL and that is a constant
+ * @param functionDefault whether it is NOT NULL, and its default calls a function
  */
 public record CatalogColumn(
         String name,
@@ -25,7 +26,8 @@ public record CatalogColumn(
         boolean generated,
         int primaryRank,
         int identityRank,
-        @Nullable String defaultText) {
+        @Nullable String defaultText,
+        boolean functionDefault) {
 
     /** With no table to name columns of, pg_get_expr takes no lock. Only a generated column's expression needs one. */
     private static final String COLUMNS = """
@@ -45,6 +47,9 @@ public record CatalogColumn(
     private static final Pattern QUOTED_CONSTANT =
             Pattern.compile("'((?:[^']++|'')*+)'::(?:\"[^\"]*\"|\\(\\d+(?:,\\d+)?\\)|[\\w .\\[\\]])+");
 
+    private static final Pattern FUNCTION =
+            Pattern.compile("(?s)\\(?[\\w.]+\\(.*|CURRENT_(DATE|TIME|TIMESTAMP)|LOCALTIME(STAMP)?");
+
     /** A table's columns in order, or none if it has been dropped. */
     static List<CatalogColumn> of(Sql sql, long tableOid) {
         String query = COLUMNS.formatted(
@@ -53,6 +58,7 @@ public record CatalogColumn(
     }
 
     private static CatalogColumn read(ResultSet row) throws SQLException {
+        String expression = requireNonNullElse(row.getString("expression"), "");
         return new CatalogColumn(
                 row.getString("attname"),
                 row.getLong("atttypid"),
@@ -61,7 +67,8 @@ public record CatalogColumn(
                 row.getBoolean("generated"),
                 requireNonNullElse(row.getObject("pk", Integer.class), -1),
                 requireNonNullElse(row.getObject("identity", Integer.class), -1),
-                constantOf(requireNonNullElse(row.getString("expression"), "")));
+                constantOf(expression),
+                FUNCTION.matcher(expression).matches());
     }
 
     private static @Nullable String constantOf(String expression) {

@@ -163,7 +163,8 @@ public final class TableCatalog {
                                     .orElse(attribute.inIdentity() && !relation.fullIdentity()),
                             current.filter(column -> column.typeOid() == attribute.typeOid())
                                     .map(CatalogColumn::defaultText)
-                                    .orElse(null)));
+                                    .orElse(null),
+                            current.filter(CatalogColumn::functionDefault).isPresent()));
         }
         MaskedColumns masks = new MaskedColumns(
                 config.masks(), name, column -> typeOf(relation.attributes().get(column.index())), this::warnOnce);

@@ -99,6 +99,8 @@ public enum Key {
     VALUE_CONVERTER("value.converter", STRING, "", "JsonConverter, which turns the value's schema on by default"),
     KEY_SCHEMAS("key.converter.schemas.enable", BOOLEAN, "false", "Whether each key carries its schema"),
     VALUE_SCHEMAS("value.converter.schemas.enable", BOOLEAN, "false", "Whether each value carries its schema"),
+    FUNCTION_DEFAULTS(
+            "schema.function.defaults", BOOLEAN, "false", "Whether a default that is a function is declared as zero"),
     OVERSIZE("oversize.handling", STRING, "stop", "What a record that is too large for Kafka leads to");
 
     private final String text;

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param singleTopic the topic for all tables, or null where each has its own
  * @param databaseLabel what the {@code rootl} format calls the database
  * @param placeholder what the {@code debezium} format sends for an unchanged TOAST value
+ * @param functionDefaults whether a schema declares the type's zero for a default that is a function, as Debezium's does
  * @param stubs whether a record that is too large is replaced by a stub
  */
 public record RecordConfig(
@@ -23,6 +24,7 @@ public record RecordConfig(
         String placeholder,
         NameAdjustment schemaNames,
         NameAdjustment fieldNames,
+        boolean functionDefaults,
         boolean stubs) {
 
     private static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
@@ -71,6 +73,7 @@ public record RecordConfig(
                 settings.text(Key.PLACEHOLDER, "(?s)(?!hex:).+", "text; the hex: form is not supported"),
                 settings.choice(Key.SCHEMA_NAMES, NameAdjustment.class),
                 settings.choice(Key.FIELD_NAMES, NameAdjustment.class),
+                settings.flag(Key.FUNCTION_DEFAULTS),
                 settings.choice(Key.OVERSIZE, Oversize.class) == Oversize.STUB);
     }
 

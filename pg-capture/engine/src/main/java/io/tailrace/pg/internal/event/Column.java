@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param jsonName its name, encoded once
  * @param notNull whether the catalog says NOT NULL today, which an older change need not respect
  * @param defaultText the text of its default, if it is NOT NULL and that is a constant
+ * @param functionDefault whether it is NOT NULL, and its default calls a function
  * @param text writes PostgreSQL's text for a value, or what a mask leaves of it
  * @param blanked whether a mask gives the same for every value, and so also for NULL
  */
@@ -22,17 +23,23 @@ public record Column(
         ColumnType type,
         boolean notNull,
         @Nullable String defaultText,
+        boolean functionDefault,
         ValueWriter text,
         boolean blanked) {
 
     /** A column with no mask. */
     public Column(
-            int index, SerializableString jsonName, ColumnType type, boolean notNull, @Nullable String defaultText) {
-        this(index, jsonName, type, notNull, defaultText, ValueWriter.TEXT, false);
+            int index,
+            SerializableString jsonName,
+            ColumnType type,
+            boolean notNull,
+            @Nullable String defaultText,
+            boolean functionDefault) {
+        this(index, jsonName, type, notNull, defaultText, functionDefault, ValueWriter.TEXT, false);
     }
 
     public Column masked(ColumnType maskedType, ValueWriter maskedText, boolean blanks) {
-        return new Column(index, jsonName, maskedType, notNull, defaultText, maskedText, blanks);
+        return new Column(index, jsonName, maskedType, notNull, defaultText, functionDefault, maskedText, blanks);
     }
 
     /** What its cell in a row is to be written as. */

@@ -46,8 +46,19 @@ record DebeziumField(
                 column,
                 new SerializedString(records.fieldNames().ofField(column.name())),
                 encoding,
-                defaultOf(column),
+                records.functionDefaults() && column.functionDefault() ? zeroOf(encoding) : defaultOf(column),
                 out -> writePlaceholder(encoding.schema(), text, out.json()));
+    }
+
+    /** What Debezium declares for a default that is a function. */
+    private static Constant zeroOf(Encoding encoding) {
+        FieldSchema.Label label = encoding.schema().label();
+        return switch (label == null ? "" : label.name()) {
+            case "io.debezium.data.Uuid" -> encoding.writer().of(new UUID(0, 0).toString());
+            case "io.debezium.data.Json" -> out -> out.json().writeString("{}");
+            case "io.debezium.time.ZonedTimestamp" -> encoding.writer().of("1970-01-01 00:00:00+00");
+            default -> encoding.zero();
+        };
     }
 
     /** A literal of another type, which PostgreSQL casts at each insert, is not this type's text. */

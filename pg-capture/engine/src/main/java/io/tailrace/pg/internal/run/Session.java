@@ -138,8 +138,9 @@ final class Session {
                     snapshots.accept(message);
                     changes.accept(message);
                 }
-                changes.tick();
+                // In this order, so that frequent heartbeats do not keep the sink from ever looking drained.
                 snapshots.tick();
+                changes.tick();
             }
         }
     }

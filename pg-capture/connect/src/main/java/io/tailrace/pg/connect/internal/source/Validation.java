@@ -48,7 +48,9 @@ public final class Validation {
 
     /** A form may send back what it was shown, and these differ between being left out and being set. */
     private static @Nullable String shownDefault(Key key) {
-        return key == Key.HEARTBEAT_INTERVAL || key == Key.TOMBSTONES ? null : key.defaultValue();
+        return key == Key.HEARTBEAT_INTERVAL || key == Key.TOMBSTONES || key == Key.FUNCTION_DEFAULTS
+                ? null
+                : key.defaultValue();
     }
 
     /** Reports every missing or mistyped value; if there is none, the engine's first objection; and then the server's. */

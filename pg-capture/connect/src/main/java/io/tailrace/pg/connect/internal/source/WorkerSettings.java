@@ -68,6 +68,10 @@ final class WorkerSettings {
         own.put(Key.NAME.text(), has(Key.NAME) ? value(Key.NAME.text()).replaceAll("[/\\\\]", "_") : "unnamed");
         // It may be written as an alias, and the engine tells by it that it runs on a worker.
         own.put(Key.CONNECTOR_CLASS.text(), "PostgresSourceConnector");
+        // With Debezium's schemas its keys keep their bytes, and so their partitions.
+        if (!has(Key.FUNCTION_DEFAULTS)) {
+            own.put(Key.FUNCTION_DEFAULTS.text(), "true");
+        }
         return ConnectorConfig.of(own);
     }
 
