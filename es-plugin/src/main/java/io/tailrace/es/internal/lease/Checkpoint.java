@@ -23,7 +23,7 @@ public record Checkpoint(Progress progress, Terms terms) {
 
     private static final Pattern V1 =
             Pattern.compile("tailrace v1 next=(?<next>\\d{1,18}) last=(?:none|(?<last>-1|\\d{1,18}))"
-                    + " gap=(?<gap>none|gone|unreadable|limit) backfill=(?:none|(?<from>\\d{1,18})-(?<to>\\d{1,18}))"
+                    + " gap=(?<gap>none|gone|unreadable|limit|ahead) backfill=(?:none|(?<from>\\d{1,18})-(?<to>\\d{1,18}))"
                     + " own-versions=(?<own>true|false) topic=(?<topic>\\S*)"
                     + " records=(?<records>(?:[^\\s;]*;){4}(?:true|false);(?:true|false))"
                     + " snapshot=(?<snapshot>\\S*) skip=(?<skip>\\S*)");
