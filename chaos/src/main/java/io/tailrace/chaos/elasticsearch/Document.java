@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An id, and what its one writer knows it to hold.
  *
- * <p>Elasticsearch sends a request again when a primary fails, so every write is conditional on the last, and takes
+ * <p>Elasticsearch sends a request again when a primary fails, so every write that can be is conditional on the last, and takes
  * effect once at most. An id whose write has no clear answer is never written again, so the index shows in the end
  * whether that write committed.
  *

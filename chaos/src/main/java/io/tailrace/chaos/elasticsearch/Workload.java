@@ -25,11 +25,16 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One writer for each node, which sends it bulk requests on a few ids of its own. */
 final class Workload {
     private static final int IDS_PER_WRITER = 15;
+    /** Elasticsearch takes longer than this to give up on a node that is paused. */
+    private static final Duration RETRIED = Duration.ofSeconds(1);
+
     private static final Duration PAUSE = Duration.ofMillis(350);
 
     private final Nodes nodes;
@@ -55,9 +60,30 @@ final class Workload {
                 List<Write> writes = chosen.stream()
                         .map(document -> document.improvise(ledger.stamp(), random))
                         .toList();
-                Collections.copy(chosen, send(rest, writes));
+                long startNanos = System.nanoTime();
+                List<Document> results = send(rest, writes);
+                Collections.copy(
+                        chosen,
+                        carryOn(
+                                writes,
+                                results,
+                                Duration.ofNanos(System.nanoTime() - startNanos),
+                                () -> unused(1).get(0)));
             });
         }
+    }
+
+    /**
+     * The documents to go on writing. A create, and the delete of a missing document, cannot be made conditional. If the
+     * request was slow enough to have been sent again, a paused node may yet apply its first copy, which changes nothing
+     * only for as long as the id is left alone.
+     */
+    static List<Document> carryOn(
+            List<Write> writes, List<Document> results, Duration took, Supplier<Document> unused) {
+        boolean mayBeRepeated = took.compareTo(RETRIED) > 0;
+        return IntStream.range(0, writes.size())
+                .mapToObj(i -> mayBeRepeated && writes.get(i).before().source() == null ? unused.get() : results.get(i))
+                .toList();
     }
 
     private List<Document> unused(int count) {
