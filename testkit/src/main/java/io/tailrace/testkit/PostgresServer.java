@@ -41,7 +41,7 @@ public final class PostgresServer implements AutoCloseable {
                 listen_addresses = '127.0.0.1'
                 unix_socket_directories = ''
                 wal_level = logical
-                max_replication_slots = 100
+                max_replication_slots = 400
                 max_wal_senders = 30
                 fsync = off
                 dynamic_shared_memory_type = mmap

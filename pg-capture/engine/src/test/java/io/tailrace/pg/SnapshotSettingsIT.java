@@ -145,7 +145,7 @@ class SnapshotSettingsIT {
         createLargeTable();
         query("SELECT id, 1 / (3 - id) AS v FROM t");
 
-        assertThat(capture.set("snapshot.max.threads=4").failure()).contains("[public.t]", "division by zero");
+        assertThat(capture.set("snapshot.max.threads=4").failure()).contains("[public.t]", "SQLSTATE [22012]");
         assertThat(capture.records()).noneMatch(record -> mark(record).equals("last"));
         db.await("SELECT count(*) = 1 FROM pg_stat_activity WHERE datname = current_database()");
     }
