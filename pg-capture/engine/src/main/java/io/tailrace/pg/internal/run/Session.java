@@ -17,7 +17,6 @@ import io.tailrace.pg.internal.sink.Control;
 import io.tailrace.pg.internal.sink.Outlet;
 import io.tailrace.pg.internal.snapshot.Snapshot;
 import io.tailrace.pg.internal.state.Offset;
-import io.tailrace.pg.internal.state.OffsetFile;
 import io.tailrace.pg.internal.state.OffsetStore;
 import io.tailrace.pg.internal.stream.ChangeStream;
 import org.apache.logging.log4j.LogManager;
@@ -108,8 +107,6 @@ final class Session {
         }
         checkpointer.confirmTo(stream);
 
-        // A store in Kafka takes the state of incremental snapshots only together with a position.
-        boolean storesAtOnce = store instanceof OffsetFile;
         NewTables newTables = new NewTables(sql, config);
         try (ChangeStream changes = new ChangeStream(config, new TableCatalog(sql, config), outlet, offset.position());
                 IncrementalSnapshots snapshots = new IncrementalSnapshots(
@@ -119,7 +116,7 @@ final class Session {
                         outlet,
                         control,
                         checkpointer::keep,
-                        storesAtOnce,
+                        store.savesAtOnce(),
                         () -> checkpointer.confirm(true))) {
             log.info("[{}] streaming from slot [{}] at [{}]", config.name(), slot, offset.lsn());
             host.streaming();

@@ -148,6 +148,11 @@ public final class OffsetFile implements OffsetStore {
     }
 
     @Override
+    public boolean savesAtOnce() {
+        return true;
+    }
+
+    @Override
     public String location() {
         return file.toString();
     }

@@ -22,6 +22,11 @@ public interface OffsetStore extends AutoCloseable {
         return saved.lsn();
     }
 
+    /** Whether what is saved counts by itself. A store in Kafka takes it only together with a later position. */
+    default boolean savesAtOnce() {
+        return false;
+    }
+
     /** Names the store, for messages. */
     String location();
 
