@@ -1,6 +1,7 @@
 package io.tailrace.pg.internal.run;
 
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.connection.Connections;
 import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.sink.Control;
@@ -35,8 +36,13 @@ public final class Connector {
 
     /** Takes over the store and the destination, and closes them when it ends. */
     public Connector(ConnectorConfig config, OffsetStore store, Destination destination) {
+        if (config.exactlyOnce() && !destination.isTransactional()) {
+            throw Failure.fatal(
+                    Key.EXACTLY_ONCE + " needs Kafka producers of Tailrace's own; remove it here, and on Kafka Connect"
+                            + " set [exactly.once.support] to required");
+        }
         this.config = config;
-        this.store = destination.keepOffsets(config, store, control);
+        this.store = destination.keepOffsets(store, control);
         this.heartbeatQuery = new HeartbeatQuery(config);
         this.destination = destination;
         this.connections = new Connections(config.database());

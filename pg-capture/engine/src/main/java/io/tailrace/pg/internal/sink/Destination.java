@@ -2,10 +2,7 @@ package io.tailrace.pg.internal.sink;
 
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
-import io.tailrace.pg.internal.config.ConnectorConfig;
-import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.event.Event;
-import io.tailrace.pg.internal.failure.Failure;
 import io.tailrace.pg.internal.state.OffsetStore;
 
 /** Opens a connector's sinks. One is open at a time. */
@@ -20,12 +17,7 @@ public interface Destination extends AutoCloseable {
     Sink<Event> open(String stream, Position start, Runnable wakeUp);
 
     /** The store that the connector is to use, given its own. It comes before any {@link #open}. */
-    default OffsetStore keepOffsets(ConnectorConfig config, OffsetStore local, Control control) {
-        if (config.exactlyOnce()) {
-            throw Failure.fatal(
-                    Key.EXACTLY_ONCE + " needs Kafka producers of Tailrace's own; remove it here, and on Kafka Connect"
-                            + " set [exactly.once.support] to required");
-        }
+    default OffsetStore keepOffsets(OffsetStore local, Control control) {
         return local;
     }
 

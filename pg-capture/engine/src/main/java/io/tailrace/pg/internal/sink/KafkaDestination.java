@@ -67,7 +67,7 @@ public final class KafkaDestination implements Destination {
     }
 
     @Override
-    public OffsetStore keepOffsets(ConnectorConfig same, OffsetStore local, Control control) {
+    public OffsetStore keepOffsets(OffsetStore local, Control control) {
         return lanes.keepOffsets(local, control);
     }
 

@@ -48,13 +48,10 @@ public final class Outlet implements AutoCloseable {
     }
 
     private static Failure refusal(Event change, Obstacle obstacle) {
-        String place = change.position() == null
+        Position position = change.position();
+        String place = position == null
                 ? "in the snapshot"
-                : "at ["
-                        + new Lsn(
-                                change instanceof RowChange row
-                                        ? row.lsn()
-                                        : change.position().offset()) + "]";
+                : "at [" + new Lsn(change instanceof RowChange row ? row.lsn() : position.offset()) + "]";
         return Failure.fatal("cannot deliver " + (change instanceof RowChange ? "a row" : "a record") + " of ["
                 + change.origin() + "] " + place + ": " + obstacle.message()
                 + (obstacle.kind() == Obstacle.Kind.TOO_LARGE ? ", or set [oversize.handling] to stub" : ""));

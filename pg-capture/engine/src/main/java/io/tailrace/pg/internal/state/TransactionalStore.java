@@ -66,9 +66,8 @@ public final class TransactionalStore implements OffsetStore {
             // A snapshot with no stream is never resumed.
             return new StreamTerms<>(topics() + ':' + config.name() + ":snapshot", END, position -> "", event -> false);
         }
-        // The start has taken into account what was committed before. It may lie at it with a snapshot pending, or
-        // before
-        // it under another publication, and must then not jump there.
+        // The start has taken into account what was committed before. It may lie at it with a snapshot pending,
+        // or before it under another publication, and must then not jump there.
         Position floor = seen != null && seen.stream().equals(stream) ? seen.position() : Position.ZERO;
         return new StreamTerms<>(key, floor, this::noteAt, TransactionalStore::isInTransaction);
     }
