@@ -75,7 +75,8 @@ class RepairIT extends SharedServers {
                 .hasToString(
                         "{\"acknowledged\":true,\"retired\":1,\"kept\":[\"k0\",\"k1\",\"k2\",\"k3\",\"k4\",\"k5\"]}");
 
-        assertThat(repairs(index)).containsExactly("d gone");
+        // An earlier request may have deleted a kept key, and then failed.
+        assertThat(repairs(index)).containsExactlyInAnyOrder("d gone", "r k0", "r k1", "r k2", "r k3", "r k4", "r k5");
         Received retired = index.readAll().get(6);
         assertThat(retired.json().get("before")).hasToString("{\"sku\":\"gone\"}");
         assertThat(retired.headers()).containsEntry("cdc.id", "d9").containsEntry("cdc.routing", "r");
@@ -118,8 +119,8 @@ class RepairIT extends SharedServers {
 
         assertThat(index.delivered())
                 .map(record -> record.json().get("content").toString())
-                .endsWith("{\"n\":2}", "{\"_id\":\"deleted\"}");
-        assertThat(repairs(index)).containsExactly("r changed", "d deleted");
+                .endsWith("{\"n\":2}", "{\"_id\":\"deleted\"}", "{\"n\":2}");
+        assertThat(repairs(index)).containsExactly("r changed", "d deleted", "r changed");
         assertThat(command(index, "accept", Map.of("ids", List.of("other"))).get("accepted"))
                 .isEmpty();
         assertThat(command(index, "accept", occasion).get("accepted")).hasSize(1);

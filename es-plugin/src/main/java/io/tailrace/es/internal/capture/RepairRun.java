@@ -185,7 +185,8 @@ final class RepairRun {
             open.offers.remove();
         }
         // These records have no position, so only a sink that has drained shows that they have arrived.
-        if (open.records > 0 && !sink.isDrained()) {
+        // What follows a search for keys must also come after any delete that a failed repair has left in the sink.
+        if ((open.records > 0 || (open.isLast && repair.action() == Repair.Action.FIND_KEYS)) && !sink.isDrained()) {
             return false;
         }
         found.addAll(open.found);

@@ -124,7 +124,8 @@ public final class RepairCoordinator {
     /**
      * A key is retired by the shard of the document that had it, whose stream orders the delete with that document's
      * changes. A document in another shard may have the key too. So every shard is asked before, and afterwards sends
-     * again a document that has taken the key meanwhile.
+     * again any document that has one of the keys. That includes those that were found before, because this request
+     * may repeat one that deleted their keys and then failed.
      */
     private CompletableFuture<RepairResponse> retire(RepairRequest request, List<Primary> primaries) {
         Set<String> topics = primaries.stream().map(Primary::topic).collect(toSet());
@@ -154,23 +155,17 @@ public final class RepairCoordinator {
                                     Command.RETIRE,
                                     unused,
                                     before.scanned())
-                            .thenCompose(retired -> {
-                                List<Target> deleted = unused.stream()
-                                        .filter(target -> !retired.found()
-                                                .contains(target.key().text()))
-                                        .toList();
-                                return ask(
-                                                deleted.isEmpty() ? List.of() : primaries,
-                                                Command.RESEND,
-                                                deleted,
-                                                before.scanned())
-                                        .thenApply(after -> new RepairResponse(
-                                                retired.records(),
-                                                Stream.of(before, retired)
-                                                        .flatMap(answer -> answer.found().stream())
-                                                        .collect(toSet()),
-                                                Map.of()));
-                            });
+                            .thenCompose(retired -> ask(
+                                            primaries,
+                                            Command.RESEND,
+                                            request.targets(),
+                                            before.found().isEmpty() ? before.scanned() : request.absentAt())
+                                    .thenApply(after -> new RepairResponse(
+                                            retired.records(),
+                                            Stream.of(before, retired)
+                                                    .flatMap(answer -> answer.found().stream())
+                                                    .collect(toSet()),
+                                            Map.of())));
                 });
     }
 

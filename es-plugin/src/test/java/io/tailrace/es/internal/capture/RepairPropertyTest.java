@@ -134,6 +134,28 @@ class RepairPropertyTest {
     }
 
     @Test
+    void aSearchForKeysIsAnsweredOnlyWhenTheDeleteOfAFailedRepairHasArrived() {
+        CaptureRun run = new CaptureRun(0);
+        run.start();
+        run.settle();
+        List<Repair.Key> keys = List.of(new Repair.Key("x", "x", null));
+        CompletableFuture<Repair.Outcome> failed = run.capture.repair(new Repair(Repair.Action.RETIRE_KEYS, keys, -1));
+        run.runTasks();
+        run.shard.nowMillis += 61_000;
+        run.tick();
+        run.runTasks();
+        assertThat(failed).isCompletedExceptionally();
+
+        CompletableFuture<Repair.Outcome> search = run.capture.repair(new Repair(Repair.Action.FIND_KEYS, keys, -1));
+        run.runTasks();
+
+        assertThat(search).isNotDone();
+        run.settle();
+        assertThat(search).isCompleted();
+        assertThat(run.node.topic).map(Received::key).contains("x");
+    }
+
+    @Test
     void aLaterFaultIsNotEndedByTheIdOfAnEarlierOne() {
         CaptureRun run = new CaptureRun(0);
         run.start();
