@@ -5,7 +5,7 @@ import org.elasticsearch.index.engine.EngineConfig;
 import org.elasticsearch.index.engine.InternalEngine;
 
 /** An engine that can recover from its translog through an {@link OrderedSnapshot}. */
-abstract class OrderedRecovery extends InternalEngine {
+abstract class OrderedRecovery extends StampingEngine {
     private volatile boolean isDue;
 
     OrderedRecovery(EngineConfig config) {

@@ -4,13 +4,12 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import org.elasticsearch.index.engine.EngineConfig;
-import org.elasticsearch.index.engine.InternalEngine;
 import org.elasticsearch.index.translog.TranslogManager;
 import org.elasticsearch.index.translog.TranslogRecoveryRunner;
 import org.jspecify.annotations.Nullable;
 
 /** An engine that can recover from its translog through an {@link OrderedSnapshot}. */
-abstract class OrderedRecovery extends InternalEngine {
+abstract class OrderedRecovery extends StampingEngine {
     private volatile boolean isDue;
 
     OrderedRecovery(EngineConfig config) {

@@ -11,12 +11,11 @@ import org.apache.lucene.index.SegmentInfos;
 import org.apache.lucene.util.IOUtils;
 import org.elasticsearch.index.engine.EngineConfig;
 import org.elasticsearch.index.engine.EngineCreationFailureException;
-import org.elasticsearch.index.engine.InternalEngine;
 import org.elasticsearch.index.shard.ElasticsearchMergePolicy;
 import org.jspecify.annotations.Nullable;
 
 /** Elasticsearch's usual engine, with one merge policy inside those that it adds and one around them. */
-public abstract class WrappingEngine extends InternalEngine {
+public abstract class WrappingEngine extends StampingEngine {
     /** The engine keeps its writer to itself, but the writer shows itself to a policy when it asks for merges. */
     private static final class Inner extends FilterMergePolicy {
         volatile @Nullable IndexWriter writer;

@@ -6,7 +6,6 @@ import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.MergePolicy;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.index.engine.EngineConfig;
-import org.elasticsearch.index.engine.InternalEngine;
 import org.elasticsearch.index.translog.Translog;
 
 /**
@@ -15,7 +14,7 @@ import org.elasticsearch.index.translog.Translog;
  * <p>The engine shows its writer only when it commits, which it cannot do until it has replayed its translog. Segments
  * are dropped only when the writer flushes, so until then this engine declines to flush it to save memory.
  */
-public abstract class WrappingEngine extends InternalEngine {
+public abstract class WrappingEngine extends StampingEngine {
     private final UnaryOperator<MergePolicy> outer;
     private volatile boolean wrapped;
     private volatile boolean keepsSegments;

@@ -7,14 +7,13 @@ import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.MergePolicy;
 import org.apache.lucene.store.Directory;
 import org.elasticsearch.index.engine.EngineConfig;
-import org.elasticsearch.index.engine.InternalEngine;
 
 /**
  * Elasticsearch's usual engine, with two merge policies around those that it adds. The inner one can lie there too,
  * because it changes a merge's readers before it passes them on. That spares a copy of the engine's configuration,
  * whose constructor changes in most versions.
  */
-public abstract class WrappingEngine extends InternalEngine {
+public abstract class WrappingEngine extends StampingEngine {
     /** The superclass makes the writer before this class has any fields. */
     private static final ThreadLocal<UnaryOperator<MergePolicy>> OPENING = new ThreadLocal<>();
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tailrace.testkit.Distribution;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Previous versions are kept for as long as a change needs them, and no longer. */
@@ -82,7 +83,44 @@ class RetentionIT extends SharedServers {
     }
 
     @Test
-    void aDeleteThatKeepsVersionOneIsSentAfterARestartAndTheDoubtIsReported() {
+    @Tag("long")
+    @Tag("majors")
+    void afterARestartAVersionThatWasDeletedBeforeCaptureDoesNotTakeItsKeyFromAnotherDocument() {
+        TestIndex index = withOneLargeSegment();
+        // An earlier time of capture must not count as this one.
+        rest.delete(index.path("/_doc/0"));
+        index.delivered();
+        index.set("cdc.enabled", false);
+        index.awaitLease(false);
+        rest.delete(index.path("/_doc/1"));
+        index.eventually("the tombstones are gone, and the versions are not", () -> expunge(index) == 2);
+        index.set("cdc.enabled", true, "cdc.paused", true);
+        index.awaitLease(true);
+        index.put("heir", "{\"n\":1}");
+        index.put("0?version_type=external&version=9", "{\"n\":\"a\"}");
+        index.put("1?version_type=external&version=9", "{\"n\":\"b\"}");
+        index.put("1?version_type=external&version=10", "{\"n\":\"b\"}");
+        index.put("2?version_type=external&version=9", "{\"n\":\"c\"}");
+        index.reopen();
+        index.set("cdc.paused", false);
+
+        if (stampsDeletions()) {
+            assertThat(index.summaries().stream().skip(101))
+                    .map(summary -> summary.substring(0, summary.indexOf(" {")))
+                    .containsExactly("1 1", "a 1", "b 1", "b 2", "3 0", "c 1");
+            index.awaitState("streaming");
+        } else {
+            assertThat(index.awaitOutOfStep()).contains("ambiguous");
+        }
+    }
+
+    private static boolean stampsDeletions() {
+        Distribution version = Distribution.underTest();
+        return version.isOpenSearch() ? version.isAtLeast(3, 5) : version.isAtLeast(8, 16);
+    }
+
+    @Test
+    void aDeleteThatKeepsVersionOneIsSentAfterARestartAndAnyDoubtIsReported() {
         TestIndex index = capturedIndex(1, "cdc.enabled", false, "cdc.pk.column", "n", "cdc.paused", true);
         index.put("1", "{\"n\":\"a\"}");
         index.set("cdc.enabled", true);
@@ -91,7 +129,11 @@ class RetentionIT extends SharedServers {
         index.reopen();
         index.set("cdc.paused", false);
         assertThat(index.summaries()).containsExactly("a 0 {\"n\":\"a\"}");
-        assertThat(index.awaitOutOfStep()).contains("ambiguous");
+        if (stampsDeletions()) {
+            index.awaitState("streaming");
+        } else {
+            assertThat(index.awaitOutOfStep()).contains("ambiguous");
+        }
     }
 
     @Test

@@ -25,7 +25,8 @@ final class CaptureContext {
     private volatile IndexOptions options;
     private volatile Destination destination;
     private volatile long lastSeqNo = OPEN_ENDED;
-    private volatile KeptVersions keptVersions = new KeptVersions(OPEN_ENDED, false);
+    private volatile KeptVersions keptVersions = KeptVersions.NONE;
+    private volatile boolean sawOwnVersions;
     private volatile boolean hadPeers;
     private volatile boolean backfillStarting;
 
@@ -71,7 +72,16 @@ final class CaptureContext {
     }
 
     KeptVersions keptVersions() {
-        return keptVersions;
+        return sawOwnVersions ? keptVersions.withOwnVersions() : keptVersions;
+    }
+
+    /** Notes a write whose version the application chose, and returns whether it is the first that was seen. */
+    boolean onOwnVersion() {
+        if (sawOwnVersions) {
+            return false;
+        }
+        sawOwnVersions = true;
+        return true;
     }
 
     void setKeptVersions(KeptVersions kept) {

@@ -30,6 +30,7 @@ final class CapturePlanner {
     private final CaptureContext context;
     private final CaptureStart start;
     private final long firstSeqNo;
+    private final long firstStampedSeqNo;
     private final boolean initialSnapshot;
 
     private boolean started;
@@ -56,6 +57,7 @@ final class CapturePlanner {
         long globalCheckpoint = shard.globalCheckpoint();
         long maxSeqNo = shard.maxSeqNo();
         this.firstSeqNo = (start.fromNow() && shard.hasWritesInFlight() ? globalCheckpoint : maxSeqNo) + 1;
+        this.firstStampedSeqNo = maxSeqNo + 1;
         IndexOptions options = context.options();
         this.initialSnapshot = options.snapshots().initial();
         this.everEnabled = options.enabled();
@@ -117,7 +119,7 @@ final class CapturePlanner {
             context.counters().setSentBefore();
         }
         KeptVersions kept = metadata.keptVersions();
-        context.setKeptVersions(new KeptVersions(Math.min(kept.fromSeqNo(), firstSeqNo), kept.ownVersionsBefore()));
+        context.setKeptVersions(kept.from(Math.min(kept.fromSeqNo(), firstSeqNo)));
         if (kept.fromSeqNo() == OPEN_ENDED
                 && lastKeyedDestination.records().keyPaths().isEmpty()) {
             // Under a version 1 checkpoint, a routed document was keyed by its id alone.
@@ -132,7 +134,8 @@ final class CapturePlanner {
     private ShardProgress startWithoutCheckpoint() {
         String topic = context.destination().topic();
         long nextSeqNo = start.fromNow() ? firstSeqNo : shard.minRetainedSeqNo();
-        context.setKeptVersions(new KeptVersions(firstSeqNo, false));
+        context.setKeptVersions(
+                new KeptVersions(firstSeqNo, shard.everyCopyStampsDeletions() ? firstStampedSeqNo : OPEN_ENDED, false));
         context.outOfStepTracker().begin(start, topic);
         if (!start.fromNow()) {
             // A request that came while the shard had no capture has not been acted on.
@@ -208,7 +211,7 @@ final class CapturePlanner {
 
     /**
      * Records since when every replica has kept previous versions. A replica on a node with an older plugin keeps none,
-     * and may be promoted after that node has been upgraded.
+     * and may be promoted after that node has been upgraded. The same goes for stamping deletions.
      */
     private void checkReplicas() {
         boolean keep = shard.everyCopyKeepsVersions();
@@ -216,6 +219,13 @@ final class CapturePlanner {
             copiesKeepFromSeqNo = shard.maxSeqNo() + 1;
         }
         copiesKeptVersions = keep;
+
+        KeptVersions kept = context.keptVersions();
+        if (!shard.everyCopyStampsDeletions()) {
+            context.setKeptVersions(kept.stampedFrom(OPEN_ENDED));
+        } else if (kept.stampedFromSeqNo() == OPEN_ENDED) {
+            context.setKeptVersions(kept.stampedFrom(shard.maxSeqNo() + 1));
+        }
     }
 
     private Optional<ShardProgress> applyRequests(Requests requests, ShardProgress progress, String topic) {
@@ -284,7 +294,7 @@ final class CapturePlanner {
                                 .records()
                                 .withKeyPaths(lastKeyedDestination.records().keyPaths()),
                         handled,
-                        new KeptVersions(Math.max(own.fromSeqNo(), copiesKeepFromSeqNo), own.ownVersionsBefore()),
+                        own.from(Math.max(own.fromSeqNo(), copiesKeepFromSeqNo)),
                         context.hadPeers(),
                         context.counters().hasSent(),
                         context.outOfStepTracker().outOfStep(),

@@ -6,6 +6,7 @@ import io.tailrace.es.internal.log.ShardOperation.Form;
 import io.tailrace.es.internal.log.ShardOperation.Kind;
 import io.tailrace.es.internal.log.StoredVersion;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -33,7 +34,7 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
             throws IOException {
         StoredVersion last = versions.isEmpty() ? null : versions.get(0);
         if (operation.seqNo() < kept.fromSeqNo()) {
-            return byVersionNumber(operation, last, kept.ownVersionsBefore());
+            return byVersionNumber(operation, last, kept.ownVersions());
         } else if (last == null) {
             return none(operation);
         } else if (last.seqNo() >= kept.fromSeqNo()) {
@@ -43,7 +44,11 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
                 .allMatch(version -> version.wasLiveBefore(operation.seqNo()).isPresent())) {
             return bySample(operation, versions);
         }
-        return resized && differInRouting(versions) ? LOST : olderThanCapture(operation, versions);
+        if (operation.seqNo() >= kept.stampedFromSeqNo()
+                && last.deletionStamp(operation.seqNo()).isPresent()) {
+            return byStamps(operation, versions, kept.stampedFromSeqNo(), resized);
+        }
+        return resized && differInRouting(versions) ? LOST : olderThanCapture(operation, versions, kept.ownVersions());
     }
 
     private static ReplacedVersion found(StoredVersion version) {
@@ -70,25 +75,56 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
     }
 
     /**
-     * Chooses by version numbers when the newest candidate was written before capture began. It may have been deleted
-     * since, by a tombstone that has been merged away.
+     * Chooses among the versions that did not die before capture began. A copy that recovers may stamp such a version
+     * too late, but then it keeps what replaced it.
      */
-    private static ReplacedVersion olderThanCapture(ShardOperation operation, List<StoredVersion> versions) {
-        StoredVersion last = versions.get(0);
-        if (precedes(last, operation)) {
+    private static ReplacedVersion byStamps(
+            ShardOperation operation, List<StoredVersion> versions, long stampedFromSeqNo, boolean resized)
+            throws IOException {
+        List<StoredVersion> candidates = new ArrayList<>();
+        for (StoredVersion version : versions) {
+            if (!version.isTombstone()
+                    && version.deletionStamp(operation.seqNo()).orElseThrow() >= stampedFromSeqNo) {
+                candidates.add(version);
+            }
+        }
+        if (candidates.isEmpty()) {
+            return none(operation);
+        }
+        StoredVersion last = candidates.get(0);
+        if (differInRouting(candidates)) {
+            return LOST;
+        } else if (last.equals(versions.get(0)) || last.seqNo() < 0 || !operation.isFromHistory()) {
             return found(last);
+        }
+        // What follows it has replaced it, unless that was written in another shard before a resize.
+        return precedes(last, operation) ? found(last) : resized ? LOST : ABSENT;
+    }
+
+    /**
+     * Chooses by version numbers when the newest candidate was written before capture began, and has no stamp. It may
+     * have been deleted since, by a tombstone that has been merged away. Elasticsearch's own numbers show that, but an
+     * application's do not.
+     */
+    private static ReplacedVersion olderThanCapture(
+            ShardOperation operation, List<StoredVersion> versions, boolean ownVersions) {
+        StoredVersion last = versions.get(0);
+        boolean wasLive = !operation.isFromHistory()
+                || last.wasLiveBefore(operation.seqNo()).orElse(false);
+        if (precedes(last, operation)) {
+            return new ReplacedVersion(last, true, wasLive || !ownVersions);
         } else if (versions.stream().anyMatch(version -> precedes(version, operation))) {
             return LOST;
         } else if (last.isTombstone()) {
             return none(operation);
-        } else if (!operation.isFromHistory()) {
+        } else if (wasLive) {
             return found(last);
         } else if (operation.version() == 1 && last.version() == 1) {
             // A new document's version starts at 1, and external_gte lets a live one's stay there.
             return new ReplacedVersion(last, operation.kind() == Kind.DELETE, false);
         }
         // A live document's version never falls.
-        return operation.version() >= last.version() ? found(last) : ABSENT;
+        return operation.version() >= last.version() ? new ReplacedVersion(last, true, false) : ABSENT;
     }
 
     /** Versions with different routing may have been in different shards before a resize, so any may have been live. */

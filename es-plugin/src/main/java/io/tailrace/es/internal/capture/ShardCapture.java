@@ -73,6 +73,13 @@ public final class ShardCapture {
         }
     }
 
+    /** Called on the indexing thread, for a write whose version the application chose. */
+    public void onOwnVersion() {
+        if (context.onOwnVersion()) {
+            maintainSoon();
+        }
+    }
+
     /** Whether records have the fields that the mapping leaves out of {@code _source}. */
     public boolean sendsUnstoredFields() {
         return context.destination().records().unstoredFields();
@@ -286,7 +293,11 @@ public final class ShardCapture {
         ShardProgress progress = shipper == null ? null : progressOf(shipper);
         Optional<CaptureProblem> problem = problemAt(progress);
         return new CaptureReport(context, backlog)
-                .addTo(new ShardStats(shard.id()).set(StatField.STREAM, stream()), progress, problem);
+                .addTo(
+                        new ShardStats(shard.id())
+                                .set(StatField.STREAM, stream()),
+                        progress,
+                        problem);
     }
 
     /** The current checkpoint, which may be newer than the stored one. It is empty until capture has started. */

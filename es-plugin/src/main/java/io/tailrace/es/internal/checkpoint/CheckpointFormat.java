@@ -56,7 +56,8 @@ public final class CheckpointFormat {
         fields.put("skip", metadata.requests().skip());
         fields.put("accept", metadata.requests().accept());
         fields.put("versions-from", bound(metadata.keptVersions().fromSeqNo()));
-        fields.put("own-versions", metadata.keptVersions().ownVersionsBefore());
+        fields.put("stamps-from", bound(metadata.keptVersions().stampedFromSeqNo()));
+        fields.put("own-versions", metadata.keptVersions().ownVersions());
         fields.put("fenced", metadata.hadPeers());
         fields.put("sent", metadata.hasSent());
         fields.put("out-of-step", metadata.outOfStep().cause());
@@ -124,7 +125,7 @@ public final class CheckpointFormat {
         fields.put("alias", records[3]);
         fields.put("stubs", records[4]);
         fields.put("tombstones", records[5]);
-        fields.putAll(Map.of("versions-from", NONE, "out-of-step", NONE, "waiting-since", "0"));
+        fields.putAll(Map.of("versions-from", NONE, "stamps-from", NONE, "out-of-step", NONE, "waiting-since", "0"));
         fields.putAll(Map.of("unstored", "false", "fenced", "false", "sent", "true"));
         fields.putAll(Map.of("format", "compact", "before", "false", "skip-unchanged", "false"));
         fields.putAll(Map.of(
@@ -162,7 +163,7 @@ public final class CheckpointFormat {
                                         flag("before"),
                                         flag("skip-unchanged"))),
                         new IndexOptions.Requests(text("snapshot"), text("skip"), text("accept")),
-                        new Checkpoint.KeptVersions(bound("versions-from"), flag("own-versions")),
+                        new Checkpoint.KeptVersions(bound("versions-from"), bound("stamps-from"), flag("own-versions")),
                         flag("fenced"),
                         flag("sent"),
                         new OutOfStepState(

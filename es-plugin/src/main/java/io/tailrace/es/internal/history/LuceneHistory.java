@@ -7,6 +7,7 @@ import io.tailrace.es.internal.log.HistoryView;
 import io.tailrace.es.internal.log.ShardOperation;
 import io.tailrace.es.internal.log.ShardOperation.Form;
 import io.tailrace.es.internal.log.StoredVersion;
+import io.tailrace.es.internal.retention.DeletionStamps;
 import io.tailrace.es.internal.retention.VersionRetention;
 import io.tailrace.es.internal.settings.IndexLineage;
 import java.io.IOException;
@@ -16,8 +17,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
+import org.apache.lucene.index.DocValues;
 import org.apache.lucene.index.LeafReaderContext;
+import org.apache.lucene.index.NumericDocValues;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.Terms;
 import org.apache.lucene.index.TermsEnum;
@@ -48,10 +52,13 @@ public final class LuceneHistory implements HistoryView {
     private final Engine.Searcher searcher;
     private final MapperService mappers;
     private final VersionRetention retention;
+    private final DeletionStamps stamps;
     private final List<Segment> segments;
 
     /** Takes over the searcher. */
-    public LuceneHistory(Engine.Searcher searcher, MapperService mappers, VersionRetention retention) {
+    public LuceneHistory(
+            Engine.Searcher searcher, MapperService mappers, VersionRetention retention, DeletionStamps stamps) {
+        this.stamps = stamps;
         this.searcher = searcher;
         this.mappers = mappers;
         this.retention = retention;
@@ -215,6 +222,16 @@ public final class LuceneHistory implements HistoryView {
         public Optional<Boolean> wasLiveBefore(long seqNo) {
             return retention.wasLiveBefore(
                     seqNo, Lucene.segmentReader(segment.leaf.reader()).getSegmentName(), doc);
+        }
+
+        @Override
+        public OptionalLong deletionStamp(long seqNo) throws IOException {
+            if (!stamps.cover(seqNo)) {
+                return OptionalLong.empty();
+            }
+            NumericDocValues marks = DocValues.getNumeric(segment.leaf.reader(), Lucene.SOFT_DELETES_FIELD);
+            return OptionalLong.of(
+                    marks.advanceExact(doc) ? DeletionStamps.stampOf(marks.longValue()) : Long.MAX_VALUE);
         }
 
         @Override

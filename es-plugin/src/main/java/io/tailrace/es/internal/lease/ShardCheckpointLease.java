@@ -70,6 +70,20 @@ public final class ShardCheckpointLease implements CheckpointLease {
                 .min();
     }
 
+    /** From which operation on the checkpoint in these leases needs deletions stamped, or the highest number if not known. */
+    public static long stampedFrom(RetentionLeases leases) {
+        RetentionLease lease = leases.get(ID);
+        try {
+            // A recovering copy may have the lease of an earlier time of capture.
+            return lease == null || leases.contains(RecoveryGuard.ID)
+                    ? Checkpoint.OPEN_ENDED
+                    : checkpointOf(lease).metadata().keptVersions().stampedFromSeqNo();
+        } catch (IllegalStateException unknownFormat) {
+            // The primary reports that, and a write must not fail for it.
+            return Checkpoint.OPEN_ENDED;
+        }
+    }
+
     @Override
     public Optional<Checkpoint> read() {
         return peek(shard).or(() -> Optional.ofNullable(inherited).map(ShardCheckpointLease::checkpointOf));

@@ -54,6 +54,9 @@ public interface ShardLog {
     /** Whether every copy is on a node whose plugin keeps previous versions. Needs {@link #asPrimary}. */
     boolean everyCopyKeepsVersions();
 
+    /** Whether every copy is on a node that can give a {@link StoredVersion#deletionStamp}. Needs {@link #asPrimary}. */
+    boolean everyCopyStampsDeletions();
+
     /** Starts to keep the history and the previous versions from being merged away. */
     CheckpointLease holdHistory();
 

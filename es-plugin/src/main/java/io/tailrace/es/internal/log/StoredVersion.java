@@ -2,6 +2,7 @@ package io.tailrace.es.internal.log;
 
 import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** One version of a document, or a tombstone, in an open {@link HistoryView}. It holds none of the document's bytes. */
 public interface StoredVersion {
@@ -18,6 +19,13 @@ public interface StoredVersion {
      * if the copy has not looked, as after a restart.
      */
     Optional<Boolean> wasLiveBefore(long seqNo);
+
+    /**
+     * Says when it stopped being the current version, and is the highest number if it still is. It is below the
+     * checkpoint's {@code stampedFromSeqNo} if an earlier operation than that replaced it, unless that operation's
+     * version or tombstone is still there. Empty if this copy did not stamp deletions yet at the given operation.
+     */
+    OptionalLong deletionStamp(long seqNo) throws IOException;
 
     /**
      * Reads the operation that wrote it.

@@ -93,15 +93,15 @@ public final class IndexCapture implements ShardEvents {
                                     : ShardOrigins.ofExisting(shard, node));
                 }
                 if (justEnabled) {
-                    sampleDeadDocuments(shard);
+                    noteDeadDocuments(shard);
                 }
             });
         }
     }
 
-    private synchronized void sampleDeadDocuments(IndexShard shard) {
+    private synchronized void noteDeadDocuments(IndexShard shard) {
         if (options.enabled()) {
-            node.engines().of(shard.shardId()).ifPresent(RetainingEngine::sampleDeadDocuments);
+            node.engines().of(shard.shardId()).ifPresent(RetainingEngine::noteDeadDocuments);
         }
     }
 
@@ -115,7 +115,7 @@ public final class IndexCapture implements ShardEvents {
         // A copy from a peer starts when it becomes the primary.
         if (shard.recoveryState().getRecoverySource().getType() != RecoverySource.Type.PEER) {
             ensureRunning(shard, () -> ShardOrigins.ofRecovered(shard, node));
-            runSafely(shard, () -> sampleDeadDocuments(shard));
+            runSafely(shard, () -> noteDeadDocuments(shard));
         }
     }
 

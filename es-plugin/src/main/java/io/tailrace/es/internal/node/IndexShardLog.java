@@ -104,7 +104,7 @@ final class IndexShardLog implements ShardLog {
     @Override
     public HistoryView history(long throughSeqNo) {
         RetainingEngine engine = engine();
-        return new LuceneHistory(engine.open(throughSeqNo), shard.mapperService(), engine.retention());
+        return new LuceneHistory(engine.open(throughSeqNo), shard.mapperService(), engine.retention(), engine.stamps());
     }
 
     @Override
@@ -143,8 +143,14 @@ final class IndexShardLog implements ShardLog {
     }
 
     @Override
+    public boolean everyCopyStampsDeletions() {
+        return shard.getReplicationGroup().getRoutingTable().assignedShards().stream()
+                .allMatch(copy -> node.stampsDeletions(copy.currentNodeId()));
+    }
+
+    @Override
     public CheckpointLease holdHistory() {
-        return new ShardCheckpointLease(shard, engine().retention().hold());
+        return new ShardCheckpointLease(shard, engine().hold());
     }
 
     @Override

@@ -13,6 +13,7 @@ import io.tailrace.es.internal.compat.ClusterStateCompat;
 import io.tailrace.es.internal.compat.NodeCompat;
 import io.tailrace.es.internal.compat.NodeTransport;
 import io.tailrace.es.internal.compat.Privileges;
+import io.tailrace.es.internal.compat.StampingEngine;
 import io.tailrace.es.internal.document.DocumentChange;
 import io.tailrace.es.internal.events.EventRelay;
 import io.tailrace.es.internal.memory.MemoryBudget;
@@ -60,6 +61,9 @@ public final class NodeCapture implements NodeContext {
     /** A node attribute, by which a primary knows that a replica's node keeps previous versions. */
     private static final String KEEPS_VERSIONS = "cdc_keeps_versions";
 
+    /** Another, which says whether the node's version lets the plugin stamp deletions. */
+    private static final String STAMPS_DELETIONS = "cdc_stamps_deletions";
+
     /** A sync is a write to disk on every copy, so a node makes at most fifty a second. */
     private static final long SYNC_MILLIS_PER_SHARD = 20;
 
@@ -98,7 +102,10 @@ public final class NodeCapture implements NodeContext {
     }
 
     public static Settings attributes() {
-        return Settings.builder().put("node.attr." + KEEPS_VERSIONS, true).build();
+        return Settings.builder()
+                .put("node.attr." + KEEPS_VERSIONS, true)
+                .put("node.attr." + STAMPS_DELETIONS, StampingEngine.STAMPS_DELETIONS)
+                .build();
     }
 
     public NodeCapture(Settings settings, Path configFolder, ThreadPool threadPool, RetainingEngines engines) {
@@ -247,6 +254,13 @@ public final class NodeCapture implements NodeContext {
     boolean keepsVersions(String nodeId) {
         DiscoveryNode other = cluster.nodes().get(nodeId);
         return other == null || other.getAttributes().containsKey(KEEPS_VERSIONS);
+    }
+
+    boolean stampsDeletions(String nodeId) {
+        DiscoveryNode other = cluster.nodes().get(nodeId);
+        return other == null
+                ? StampingEngine.STAMPS_DELETIONS
+                : Boolean.parseBoolean(other.getAttributes().get(STAMPS_DELETIONS));
     }
 
     RetainingEngines engines() {

@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import org.apache.lucene.util.BytesRef;
 import org.elasticsearch.common.bytes.BytesReference;
+import org.elasticsearch.index.VersionType;
 import org.elasticsearch.index.engine.Engine;
 import org.elasticsearch.index.mapper.RoutingFieldMapper;
 import org.elasticsearch.index.mapper.SourceFieldMapper;
@@ -98,6 +99,9 @@ final class WriteListener implements IndexingOperationListener {
         if (result.getResultType() != Engine.Result.Type.SUCCESS) {
             capture.buffer(ShardOperation.noOp(result.getSeqNo()));
             return false;
+        }
+        if (operation.versionType() != VersionType.INTERNAL) {
+            capture.onOwnVersion();
         }
         return true;
     }

@@ -39,10 +39,11 @@ record DeadDocuments(long maxSeqNo, Map<String, Segment> segments) {
         return new DeadDocuments(maxSeqNo, segments);
     }
 
-    /** Whether a document was live, if this sample is from before an operation and has its segment. */
+    /** Whether a document was live before an operation. If it is dead in a later sample, that operation may be why. */
     Optional<Boolean> wasLiveBefore(long seqNo, String segment, int doc) {
-        return Optional.ofNullable(maxSeqNo < seqNo ? segments.get(segment) : null)
-                .map(sampled -> !sampled.isDead(doc));
+        return Optional.ofNullable(segments.get(segment))
+                .map(sampled -> !sampled.isDead(doc))
+                .filter(live -> live || maxSeqNo < seqNo);
     }
 
     /** How many of a segment's dead documents nothing pins. */

@@ -1,6 +1,10 @@
 package io.tailrace.es.internal.retention;
 
 import io.tailrace.es.internal.compat.WrappingEngine;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.LongSupplier;
+import org.elasticsearch.core.CheckedRunnable;
 import org.elasticsearch.index.engine.EngineConfig;
 import org.elasticsearch.index.seqno.SequenceNumbers;
 
@@ -10,10 +14,45 @@ import org.elasticsearch.index.seqno.SequenceNumbers;
  */
 public final class RetainingEngine extends WrappingEngine implements VersionRetention.Documents {
     private final VersionRetention retention;
+    private final DeletionStamps stamps;
 
     RetainingEngine(EngineConfig config, VersionRetention retention) {
         super(config, retention::inner, retention::outer);
         this.retention = retention;
+        this.stamps = new DeletionStamps(config.retentionLeasesSupplier());
+        if (retention.isActive()) {
+            stamps.start(() -> 0);
+        }
+    }
+
+    public DeletionStamps stamps() {
+        return stamps;
+    }
+
+    @Override
+    protected long softDeleteValue(LongSupplier seqNo) {
+        return stamps.valueFor(seqNo);
+    }
+
+    /** Keeps versions and stamps deletions until it is closed, whatever the settings say. */
+    public Closeable hold() {
+        Closeable hold = retention.hold();
+        startStamps();
+        return hold;
+    }
+
+    private void startStamps() {
+        stamps.start(() -> maxSeqNo() + 1);
+    }
+
+    /** See {@link VersionRetention#advance}. */
+    void advance(CheckedRunnable<IOException> storeLeases) throws IOException {
+        if (retention.isActive()) {
+            startStamps();
+        } else {
+            stamps.stopUnless(retention::isActive);
+        }
+        retention.advance(this, storeLeases);
     }
 
     public VersionRetention retention() {
@@ -33,7 +72,8 @@ public final class RetainingEngine extends WrappingEngine implements VersionRete
     }
 
     /** Notes which documents are dead before capture begins, so that none of them passes for a previous version. */
-    public void sampleDeadDocuments() {
+    public void noteDeadDocuments() {
+        startStamps();
         retention.sample(this);
     }
 

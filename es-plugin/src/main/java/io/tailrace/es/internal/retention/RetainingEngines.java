@@ -72,7 +72,7 @@ public final class RetainingEngines {
 
     private static void advance(IndexShard shard, RetainingEngine engine) {
         try {
-            engine.retention().advance(engine, shard::persistRetentionLeases);
+            engine.advance(shard::persistRetentionLeases);
         } catch (IOException | RuntimeException e) {
             if (!engine.hasClosed() && !TransportActions.isShardNotAvailableException(e)) {
                 log.warn("{} keeps its old versions for now, because it could not sample them", shard.shardId(), e);

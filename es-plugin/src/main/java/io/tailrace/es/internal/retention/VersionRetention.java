@@ -68,7 +68,7 @@ public final class VersionRetention {
     }
 
     /** Keeps versions until it is closed, for the moments when neither the settings nor a lease say to. */
-    public Closeable hold() {
+    Closeable hold() {
         holds.incrementAndGet();
         return Releasables.releaseOnce(holds::decrementAndGet);
     }

@@ -22,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -187,7 +188,22 @@ final class FakeShard implements ShardLog {
         };
     }
 
-    private record Version(Write write) implements StoredVersion {
+    private final class Version implements StoredVersion {
+        private final Write write;
+
+        Version(Write write) {
+            this.write = write;
+        }
+
+        @Override
+        public OptionalLong deletionStamp(long seqNo) {
+            return OptionalLong.of(writes.stream()
+                    .filter(later -> write.equals(later.replaced))
+                    .mapToLong(Write::seqNo)
+                    .findFirst()
+                    .orElse(Long.MAX_VALUE));
+        }
+
         @Override
         public long seqNo() {
             return write.seqNo;
@@ -358,6 +374,11 @@ final class FakeShard implements ShardLog {
 
     @Override
     public boolean everyCopyKeepsVersions() {
+        return replicasKeepVersions;
+    }
+
+    @Override
+    public boolean everyCopyStampsDeletions() {
         return replicasKeepVersions;
     }
 

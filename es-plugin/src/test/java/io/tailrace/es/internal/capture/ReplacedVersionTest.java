@@ -11,12 +11,13 @@ import io.tailrace.es.internal.log.StoredVersion;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ReplacedVersionTest {
-    /** A version from before capture: {@code v} or {@code t} for a tombstone, its number, and + or - if it was sampled or r if it is routed. */
+    /** A version from before capture: {@code v} or {@code t} for a tombstone, its number, and + or - if it was sampled or r if it is routed. With stamps, it ends in &lt; if it died before capture, and otherwise in &gt;. */
     private record Old(String text) implements StoredVersion {
         @Override
         public long seqNo() {
@@ -39,18 +40,30 @@ class ReplacedVersionTest {
         }
 
         @Override
+        public OptionalLong deletionStamp(long seqNo) {
+            return text.matches(".*[<>]") ? OptionalLong.of(text.endsWith("<") ? 9 : 10) : OptionalLong.empty();
+        }
+
+        @Override
         public ShardOperation load(Form form) {
             assertThat(form).as("no source is needed to choose").isEqualTo(Form.NONE);
             return new ShardOperation(
-                    0, 1, Kind.INDEX, "1", text.endsWith("r") ? "r" : null, version(), null, Body.NONE, 0);
+                    0, 1, Kind.INDEX, "1", text.contains("r") ? "r" : null, version(), null, Body.NONE, 0);
         }
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             an update                       | INDEX  | 3 | v2 v1       | v2
-            an external version             | DELETE | 9 | v2          | v2
-            an equal external version       | DELETE | 2 | v2          | v2
+            an external version             | DELETE | 9 | v2          | perhaps v2
+            the same, stamped as live       | DELETE | 9 | v2>         | v2>
+            the same, stamped as dead       | INDEX  | 9 | v2<         | absent
+            a number that is used again     | INDEX  | 3 | v2<         | absent
+            the same with own versions      | INDEX  | 3 | v2          | perhaps v2
+            stamped late by a recovery      | INDEX  | 3 | v2> v1>     | v2>
+            stamped beside another shard's  | DELETE | 2 | t2< v1< v1> | v1>
+            two stamped as live             | DELETE | 4 | v3> v1r>    | lost
+            an equal external version       | DELETE | 2 | v2          | perhaps v2
             a document that came back       | INDEX  | 2 | v1 t2 v1    | v1
             after a tombstone               | INDEX  | 3 | t2 v1       | absent
             after a merged tombstone        | INDEX  | 1 | v2          | absent
@@ -72,7 +85,7 @@ class ReplacedVersionTest {
         ReplacedVersion found = ReplacedVersion.of(
                 new ShardOperation(10, 1, kind, "1", null, version, null, Body.NONE, 0),
                 stored,
-                new KeptVersions(10, false),
+                new KeptVersions(10, 10, name.endsWith("own versions")),
                 true);
         String answer = found.equals(ReplacedVersion.LOST)
                 ? "lost"

@@ -53,7 +53,9 @@ class CheckpointFuzzTest {
                                 fuzz.pick(List.of("", "b_2")),
                                 fuzz.pick(List.of("", "c"))),
                         new Checkpoint.KeptVersions(
-                                fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))), random.nextBoolean()),
+                                fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))),
+                                fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))),
+                                random.nextBoolean()),
                         random.nextBoolean(),
                         random.nextBoolean(),
                         new OutOfStepState(

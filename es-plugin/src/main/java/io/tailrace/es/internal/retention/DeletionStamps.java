@@ -1,0 +1,88 @@
+package io.tailrace.es.internal.retention;
+
+import static io.tailrace.es.internal.checkpoint.Checkpoint.OPEN_ENDED;
+
+import io.tailrace.es.internal.compat.StampingEngine;
+import io.tailrace.es.internal.lease.ShardCheckpointLease;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.elasticsearch.index.seqno.RetentionLeases;
+
+/**
+ * Chooses the value with which one copy of a shard marks a document as dead, so that it says whether the document died
+ * before capture began. One that did may have outlived its tombstone, and would then pass for a previous version.
+ *
+ * <p>The value is part of the document, so it lasts through restarts, merges and recoveries. It stands for a sequence
+ * number, the <em>stamp</em>. The checkpoint has the number from which every copy stamps. An operation from there on
+ * leaves a stamp of at least that number, and an earlier time of capture has left only lower ones. The stamp rises no
+ * further than it must, because Lucene applies updates faster when they all have one value.
+ */
+public final class DeletionStamps {
+    /** The stamp of a document that died while the shard was not captured. Its value is the engine's own, which is 1. */
+    private static final long NONE = -1;
+
+    private static final long VALUE_OF_ZERO = 2;
+
+    private final Supplier<RetentionLeases> leases;
+    private volatile long stamp = NONE;
+    /** The first operation that this engine is sure to have stamped. */
+    private volatile long startedSeqNo = OPEN_ENDED;
+
+    private volatile Required required = new Required(RetentionLeases.EMPTY, OPEN_ENDED);
+
+    /** The checkpoint's number, and the leases that it was read from. */
+    private record Required(RetentionLeases leases, long seqNo) {}
+
+    DeletionStamps(Supplier<RetentionLeases> leases) {
+        this.leases = leases;
+    }
+
+    /** Starts to stamp, unless it has. {@code nextSeqNo} is asked once no operation can be missed any more. */
+    synchronized void start(LongSupplier nextSeqNo) {
+        if (stamp == NONE) {
+            stamp = 0;
+            startedSeqNo = nextSeqNo.getAsLong();
+        }
+    }
+
+    synchronized void stopUnless(BooleanSupplier active) {
+        if (!active.getAsBoolean()) {
+            startedSeqNo = OPEN_ENDED;
+            stamp = NONE;
+        }
+    }
+
+    /** The value for the documents that an operation replaces. */
+    long valueFor(LongSupplier seqNo) {
+        if (stamp != NONE && stamp < requiredSeqNo()) {
+            raiseTo(seqNo.getAsLong());
+        }
+        return stamp + VALUE_OF_ZERO;
+    }
+
+    private synchronized void raiseTo(long seqNo) {
+        stamp = stamp == NONE ? NONE : Math.max(stamp, seqNo);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A set of leases never changes, and comparing two would take longer.
+    private long requiredSeqNo() {
+        RetentionLeases current = leases.get();
+        Required known = required;
+        if (known.leases != current) {
+            known = new Required(current, ShardCheckpointLease.stampedFrom(current));
+            required = known;
+        }
+        return known.seqNo;
+    }
+
+    /** The stamp that a dead document's value stands for. */
+    public static long stampOf(long softDeleteValue) {
+        return softDeleteValue - VALUE_OF_ZERO;
+    }
+
+    /** False if this engine heard of capture only after an operation, as a replica's may. */
+    public boolean cover(long seqNo) {
+        return StampingEngine.STAMPS_DELETIONS && seqNo >= startedSeqNo;
+    }
+}
