@@ -123,6 +123,20 @@ public final class SpillFiles implements AutoCloseable {
         }
     }
 
+    /** Forgets every entry and every shared key, so that a source can start again. */
+    public void clear() {
+        try {
+            for (int bucket = 0; bucket < BUCKETS; bucket++) {
+                outputs.get(bucket).flush();
+                files.get(bucket).truncate(0);
+            }
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        Arrays.fill(counts, 0);
+        keySpaces.clear();
+    }
+
     private static SpillEntry decode(ByteBuffer bytes) {
         int datasetId = bytes.getInt();
         int locatorSize = Byte.toUnsignedInt(bytes.get()) - 1;

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class IndexFeed implements Feed {
     private static final int MAX_NAMES_SHOWN = 5;
+    private static final int MAX_SCANS = 3;
 
     private final Cluster cluster;
     private final String target;
@@ -72,6 +74,17 @@ final class IndexFeed implements Feed {
 
     @Override
     public List<Dataset> spill(Predicate<String> wanted, SpillFiles spill) {
+        for (int scan = 1; ; scan++) {
+            Optional<List<Dataset>> datasets = trySpill(wanted, spill, scan == MAX_SCANS);
+            if (datasets.isPresent()) {
+                return datasets.get();
+            }
+            spill.clear();
+        }
+    }
+
+    /** Gives up if a shard fails over during its scan. The last try refuses that shard's index instead. */
+    private Optional<List<Dataset>> trySpill(Predicate<String> wanted, SpillFiles spill, boolean isLast) {
         NavigableSet<String> names = cluster.indicesOf(target);
         if (names.isEmpty()) {
             throw Failure.fatal("no index matches it; check the name");
@@ -89,13 +102,21 @@ final class IndexFeed implements Feed {
         try (TopicScanner scanner = scanners.get()) {
             Map<TopicPartition, Long> endsBeforeSnapshot = scanner.endOffsets(
                     readable().stream().map(VerifiedIndex::topic).collect(toSet()));
-            forEachReadable(index -> read(index, spill));
-            forEachReadable(index -> waits.awaitDelivery(
-                    index.name(),
-                    index.windows().entrySet().stream()
-                            .collect(toMap(
-                                    Map.Entry::getKey,
-                                    window -> window.getValue().writtenUpTo()))));
+            for (VerifiedIndex index : readable()) {
+                try {
+                    Optional<Shard> failedOver = read(index, spill);
+                    if (failedOver.isPresent() && !isLast) {
+                        return Optional.empty();
+                    }
+                    failedOver.ifPresent(
+                            shard -> index.dataset()
+                                    .refuse(
+                                            "shard [" + shard.number()
+                                                    + "] got a new primary each time that it was read; verify again once the cluster is stable"));
+                } catch (Failure e) {
+                    index.dataset().refuse(e.getMessage());
+                }
+            }
             new TopicReplay(
                             new IndexRecordDecoder(readable(), firstByTopic, others()),
                             boundary(),
@@ -107,7 +128,7 @@ final class IndexFeed implements Feed {
                                     index.name(), byStream(waits.awaitStarted(index.name()), Shard::maxSeqNo))));
         }
         readable().forEach(index -> noteOthers(index, names));
-        return datasets;
+        return Optional.of(datasets);
     }
 
     private Dataset describe(int id, String name) {
@@ -142,9 +163,15 @@ final class IndexFeed implements Feed {
         }
     }
 
-    /** Every copy of a shard has the changes up to its checkpoint, so after a refresh the search sees them. */
-    private void read(VerifiedIndex index, SpillFiles spill) {
-        Map<String, Long> checkpoints = byStream(waits.awaitStarted(index.name()), Shard::checkpoint);
+    /**
+     * Reads an index, and waits until Kafka has all that the search may have seen. Every copy of a shard has the changes
+     * up to its checkpoint, so after a refresh the search sees them.
+     *
+     * @return a shard that has got a new primary meanwhile, which may have rolled back a write that the search saw
+     */
+    private Optional<Shard> read(VerifiedIndex index, SpillFiles spill) {
+        List<Shard> before = waits.awaitStarted(index.name());
+        Map<String, Long> checkpoints = byStream(before, Shard::checkpoint);
         cluster.refresh(index.name());
         long documents = cluster.count(index.name());
         int pageSize = Math.min(index.definition().maxPageSize(), cluster.pageSize(index.name(), documents));
@@ -164,6 +191,12 @@ final class IndexFeed implements Feed {
                 scan.readRest();
             }
         });
+        return waits.awaitDeliveryOrFailover(
+                index.name(),
+                index.windows().entrySet().stream()
+                        .collect(toMap(
+                                Map.Entry::getKey, window -> window.getValue().writtenUpTo())),
+                byStream(before, Shard::primaryTerm));
     }
 
     private static Map<String, Long> byStream(List<Shard> shards, Function<Shard, Long> seqNo) {

@@ -19,6 +19,7 @@ record Shard(
         String state,
         String topic,
         String stream,
+        long primaryTerm,
         long checkpoint,
         long maxSeqNo,
         long backfilled,
@@ -33,6 +34,7 @@ record Shard(
                 state,
                 stats.path("topic").asText(""),
                 stats.path("stream").asText(""),
+                stats.path("primary_term").asLong(),
                 stats.path("checkpoint").asLong(-1),
                 stats.path("max_seq_no").asLong(-1),
                 stats.hasNonNull("backfill_percent") || state.equals("backfilling")

@@ -36,6 +36,14 @@ final class ShardWaits {
         await(index, shard -> shard.checkpoint() >= ofStream(seqNos, shard));
     }
 
+    /** The same, unless a shard leaves the term that it had. It returns that shard, which may never reach the number. */
+    Optional<Shard> awaitDeliveryOrFailover(String index, Map<String, Long> seqNos, Map<String, Long> terms) {
+        Predicate<Shard> failedOver = shard -> shard.primaryTerm() != ofStream(terms, shard);
+        return await(index, failedOver.or(shard -> shard.checkpoint() >= ofStream(seqNos, shard))).stream()
+                .filter(failedOver)
+                .findFirst();
+    }
+
     /** What was noted earlier for a shard's stream. It fails if the shard has another by now. */
     static long ofStream(Map<String, Long> seqNos, Shard shard) {
         Long seqNo = seqNos.get(shard.stream());

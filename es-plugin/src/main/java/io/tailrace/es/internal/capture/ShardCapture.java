@@ -295,7 +295,8 @@ public final class ShardCapture {
         return new CaptureReport(context, backlog)
                 .addTo(
                         new ShardStats(shard.id())
-                                .set(StatField.STREAM, stream()),
+                                .set(StatField.STREAM, stream())
+                                .set(StatField.PRIMARY_TERM, shard.primaryTerm()),
                         progress,
                         problem);
     }

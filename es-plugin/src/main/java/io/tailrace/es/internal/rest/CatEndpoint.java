@@ -15,6 +15,7 @@ import org.elasticsearch.rest.action.cat.RestTable;
 final class CatEndpoint extends CatAction {
     private static final Set<StatField> ON_REQUEST = Set.of(
             StatField.STREAM,
+            StatField.PRIMARY_TERM,
             StatField.MAX_SEQ_NO,
             StatField.BACKFILL_DOCUMENTS,
             StatField.OUT_OF_STEP,

@@ -10,6 +10,7 @@ public enum StatField {
     STATE(Kind.TEXT, "What capture is doing"),
     TOPIC(Kind.TEXT, "Where its records go"),
     STREAM(Kind.TEXT, "The name of its stream in the records' headers"),
+    PRIMARY_TERM(Kind.GAUGE, "The primary's term, which rises when another copy takes over"),
     CHECKPOINT(Kind.GAUGE, "The _seq_no up to which Kafka has acknowledged everything"),
     MAX_SEQ_NO(Kind.GAUGE, "The shard's highest _seq_no"),
     LAG_OPERATIONS(Kind.GAUGE, "Operations that Kafka has not acknowledged"),
