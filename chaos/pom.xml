@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>chaos</artifactId>
-  <description>The fault suite. It shares no code with the product, and drives its built jar and zip</description>
+  <description>The fault suite. It shares no code with the product, and drives its built jars and zips</description>
 
   <dependencies>
     <dependency>
@@ -34,6 +34,19 @@
       <groupId>io.tailrace</groupId>
       <artifactId>es-plugin</artifactId>
       <type>pom</type>
+    </dependency>
+    <dependency>
+      <groupId>io.tailrace</groupId>
+      <artifactId>es-verify</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.tailrace</groupId>

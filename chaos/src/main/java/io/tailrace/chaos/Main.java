@@ -1,10 +1,12 @@
 package io.tailrace.chaos;
 
 import io.tailrace.chaos.rig.Journal;
+import io.tailrace.chaos.schedule.Host;
 import io.tailrace.chaos.schedule.Mode;
 import io.tailrace.chaos.schedule.Plan;
 import io.tailrace.chaos.schedule.Step;
 import io.tailrace.chaos.schedule.Subject;
+import io.tailrace.testkit.Distribution;
 import java.io.PrintWriter;
 import java.util.EnumSet;
 import java.util.List;
@@ -36,6 +38,11 @@ public final class Main implements Callable<Integer> {
         BOTH
     }
 
+    private enum Engine {
+        ELASTICSEARCH,
+        OPENSEARCH
+    }
+
     @Option(names = "--seed", paramLabel = "N", description = "Decides the schedule and the workloads")
     private long seed = 1;
 
@@ -47,6 +54,15 @@ public final class Main implements Callable<Integer> {
 
     @Option(names = "--mode", description = "at-least-once, exactly-once or switching")
     private String mode = "switching";
+
+    @Option(names = "--host", description = "What runs PostgreSQL's capture: command-line, standby or connect")
+    private String host = "command-line";
+
+    @Option(names = "--engine", description = "elasticsearch, opensearch, or a version of either, such as 3.5.0")
+    private String engine = "elasticsearch";
+
+    @Option(names = "--small", description = "One broker and one node, shorter rounds and no closing faults")
+    private boolean small;
 
     @Option(names = "--dry-run", description = "Prints the schedule and starts nothing")
     private boolean dryRun;
@@ -74,9 +90,10 @@ public final class Main implements Callable<Integer> {
     @Override
     public Integer call() {
         Plan plan = plan();
+        Distribution distribution = distribution();
         PrintWriter out = commandLine.getOut();
         if (!dryRun) {
-            return run(plan, out);
+            return run(plan, distribution, out);
         }
         int number = 0;
         for (List<Step> round : plan.schedule()) {
@@ -97,7 +114,17 @@ public final class Main implements Callable<Integer> {
             case BOTH -> EnumSet.of(Subject.POSTGRES, Subject.ELASTICSEARCH);
         };
         int rounds = (int) Math.ceil(minutes * 60 / Plan.ROUND.toSeconds());
-        return new Plan(seed, rounds, subjects, choice("--mode", mode, Mode.class));
+        return new Plan(
+                seed, rounds, subjects, choice("--mode", mode, Mode.class), choice("--host", host, Host.class), small);
+    }
+
+    private Distribution distribution() {
+        if (engine.matches("\\d{1,3}\\.\\d{1,3}\\.\\d{1,3}")) {
+            return new Distribution(engine);
+        }
+        return choice("--engine", engine, Engine.class) == Engine.OPENSEARCH
+                ? Distribution.OPENSEARCH_2
+                : Distribution.underTest();
     }
 
     private <T extends Enum<T>> T choice(String option, String value, Class<T> type) {
@@ -108,10 +135,11 @@ public final class Main implements Callable<Integer> {
         }
     }
 
-    private int run(Plan plan, PrintWriter out) {
+    private int run(Plan plan, Distribution distribution, PrintWriter out) {
         Journal journal = new Journal(out);
-        journal.note("--seed %d --minutes %s --source %s --mode %s".formatted(seed, minutes, source, mode));
-        try (Trial trial = new Trial(plan, journal)) {
+        journal.note("--seed %d --minutes %s --source %s --mode %s --host %s --engine %s%s"
+                .formatted(seed, minutes, source, mode, host, engine, small ? " --small" : ""));
+        try (Trial trial = new Trial(plan, distribution, journal)) {
             try {
                 trial.run();
             } finally {

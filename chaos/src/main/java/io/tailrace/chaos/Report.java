@@ -14,7 +14,9 @@ import java.util.concurrent.ConcurrentSkipListMap;
 final class Report {
     private final Map<Fault, Integer> injected = new ConcurrentSkipListMap<>();
     private final Map<Fault, String> skipped = new ConcurrentSkipListMap<>();
-    private final Map<Subject, Evidence> evidence = new ConcurrentSkipListMap<>();
+    private final Map<Subject, Audit.View> views = new ConcurrentSkipListMap<>();
+    private final Map<Subject, Integer> checks = new ConcurrentSkipListMap<>();
+    private final Map<Subject, Integer> repairs = new ConcurrentSkipListMap<>();
     private final Map<Subject, List<Violation>> controls = new ConcurrentSkipListMap<>();
 
     void injected(Fault fault) {
@@ -25,8 +27,13 @@ final class Report {
         skipped.put(fault, why);
     }
 
-    void checked(Subject subject, Evidence checked) {
-        evidence.put(subject, checked);
+    void checked(Subject subject, Audit.View view) {
+        views.put(subject, view);
+        checks.merge(subject, 1, Integer::sum);
+    }
+
+    void repaired(Subject subject) {
+        repairs.merge(subject, 1, Integer::sum);
     }
 
     void controlled(Subject subject, List<Violation> caught) {
@@ -37,9 +44,9 @@ final class Report {
         return injected.values().stream().mapToInt(Integer::intValue).sum();
     }
 
-    /** What each source's check went by. */
-    Map<Subject, Evidence> evidence() {
-        return evidence;
+    /** What each source's last check went by. */
+    Map<Subject, Audit.View> views() {
+        return views;
     }
 
     /** What the checker found after each source's bookmark was moved early. */
@@ -51,7 +58,8 @@ final class Report {
         injected.forEach((fault, count) -> out.printf("%6d %s%n", count, fault.label()));
         out.printf("%6d faults in all%n", faults());
         skipped.forEach((fault, why) -> out.printf("skipped %s, since %s%n", fault.label(), why));
-        evidence.forEach((subject, checked) -> {
+        views.forEach((subject, view) -> {
+            Evidence checked = view.evidence();
             List<String> streamed = checked.deliveries().stream()
                     .filter(delivery -> delivery.kind() != Delivery.Kind.SNAPSHOT)
                     .map(Delivery::mark)
@@ -64,6 +72,12 @@ final class Report {
                     checked.abandoned().size(),
                     streamed.size() - streamed.stream().distinct().count(),
                     checked.deliveries().size() - streamed.size());
+            out.printf(
+                    "%s: %d comparisons with the source, %d repairs, %d markers%n",
+                    subject,
+                    checks.get(subject),
+                    repairs.getOrDefault(subject, 0),
+                    view.markers().size());
         });
         controls.forEach((subject, caught) -> out.printf(
                 "%s control: the checker made %d findings after the bookmark was moved early%n",

@@ -3,9 +3,6 @@ package io.tailrace.chaos;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tailrace.chaos.check.Checker;
-import io.tailrace.chaos.check.Evidence;
-import io.tailrace.chaos.check.Violation;
 import io.tailrace.chaos.check.Violation.Line;
 import io.tailrace.chaos.elasticsearch.ElasticsearchSource;
 import io.tailrace.chaos.postgres.PostgresSource;
@@ -14,16 +11,15 @@ import io.tailrace.chaos.rig.Journal;
 import io.tailrace.chaos.rig.Source;
 import io.tailrace.chaos.rig.Target;
 import io.tailrace.chaos.rig.Waits;
-import io.tailrace.chaos.schedule.Mode;
 import io.tailrace.chaos.schedule.Party;
+import io.tailrace.chaos.schedule.Phase;
 import io.tailrace.chaos.schedule.Plan;
 import io.tailrace.chaos.schedule.Step;
 import io.tailrace.chaos.schedule.Subject;
+import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.Project;
-import io.tailrace.testkit.Received;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,55 +28,100 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
-/** One run: rounds of faults under load, the check, and then a control that the check must fail. */
+/** One run: rounds of faults under load with a check after each, and then a control that the check must fail. */
 final class Trial implements AutoCloseable {
     private final Plan plan;
+    private final Distribution engine;
     private final Journal journal;
     private final Report report = new Report();
     private final Map<Subject, Source> sources = new ConcurrentSkipListMap<>();
     private final Brokers brokers;
 
-    /** Starts the brokers. */
-    Trial(Plan plan, Journal journal) {
+    Trial(Plan plan, Distribution engine, Journal journal) {
         this.plan = plan;
+        this.engine = engine;
         this.journal = journal;
-        journal.note("starting the servers");
-        brokers = new Brokers(this::checkThatWritersGoOn);
+        brokers = new Brokers(plan.small(), this::checkThatWritersGoOn);
     }
 
     Report report() {
         return report;
     }
 
-    /** Violations go to the journal. It throws if the run cannot go on, as when capture does not recover. */
+    /**
+     * Violations go to the journal, and the first round that has one is the last. It throws if the run cannot go on, as when
+     * capture does not recover.
+     */
     void run() {
-        inParallel(plan.sources().stream().map(subject -> () -> startServers(subject)));
-        forEachSource((subject, source) -> source.start());
-        int number = 0;
-        for (List<Step> round : plan.schedule()) {
-            journal.note("round " + ++number + " of " + plan.rounds());
-            inject(round);
-            journal.note("waiting until capture has caught up");
-            forEachSource((subject, source) -> {
-                source.awaitCaughtUp();
-                source.ledger().beginRound();
-            });
+        journal.note("starting the servers");
+        List<List<Step>> schedule = plan.schedule();
+        CompletableFuture<Boolean> kafka = meanwhile(brokers::start);
+        inParallel(plan.sources().stream()
+                .map(subject -> () -> start(subject, kafka, steps(schedule.get(0), Phase.OPENING, subject))));
+        for (int round = 0; round < schedule.size() && isSound(); round++) {
+            journal.note("round " + (round + 1) + " of " + plan.rounds());
+            play(schedule.get(round), round == schedule.size() - 1);
         }
-        journal.note("flooding while Kafka is out of reach");
-        brokers.whileOutOfReach(() -> forEachSource((subject, source) -> source.flood()));
-        forEachSource(this::check);
-        if (journal.violations().isEmpty()) {
-            forEachSource(this::control);
+        if (isSound()) {
+            forEachSource((subject, source) -> audit(subject, source).control());
         }
     }
 
-    private void startServers(Subject subject) {
-        boolean exactlyOnce = plan.mode() == Mode.EXACTLY_ONCE;
+    private boolean isSound() {
+        return journal.violations().isEmpty();
+    }
+
+    private void start(Subject subject, CompletableFuture<Boolean> kafka, List<Step> opening) {
         Source source = subject == Subject.POSTGRES
-                ? new PostgresSource(plan.seed(), exactlyOnce, brokers, journal)
-                : new ElasticsearchSource(plan.seed(), exactlyOnce, brokers, journal);
+                ? new PostgresSource(plan, brokers, kafka::join, journal)
+                : new ElasticsearchSource(plan, engine, brokers, kafka::join, journal);
         sources.put(subject, source);
-        source.topics().forEach(brokers::createTopic);
+        opening.forEach(step -> journal.note(step.toString()));
+        source.start(opening);
+        opening.forEach(step -> report.injected(step.fault()));
+    }
+
+    private void play(List<Step> round, boolean last) {
+        inject(round.stream()
+                .filter(step -> step.fault().phase() == Phase.OVERLAPPING)
+                .toList());
+        journal.note("waiting until capture has caught up");
+        forEachSource((subject, source) -> source.awaitCaughtUp());
+        boolean closes = round.stream().anyMatch(step -> step.fault().phase() == Phase.CLOSING);
+        // The check after the flood serves a last round that has nothing in between.
+        if (closes || !last) {
+            forEachSource((subject, source) -> close(subject, source, steps(round, Phase.CLOSING, subject)));
+        }
+        if (last && isSound()) {
+            journal.note("flooding while Kafka is out of reach");
+            brokers.whileOutOfReach(() -> forEachSource((subject, source) -> source.flood()));
+            forEachSource((subject, source) -> audit(subject, source).check());
+        }
+    }
+
+    private void close(Subject subject, Source source, List<Step> closing) {
+        Audit audit = audit(subject, source);
+        audit.check();
+        for (Step step : closing) {
+            if (isSound()) {
+                inject(step, source);
+                audit.check();
+            }
+        }
+        source.awaitCaughtUp();
+        source.ledger().beginRound();
+        source.writers().start();
+    }
+
+    private Audit audit(Subject subject, Source source) {
+        return new Audit(subject, source, journal, report);
+    }
+
+    private static List<Step> steps(List<Step> round, Phase phase, Subject subject) {
+        return round.stream()
+                .filter(step ->
+                        step.fault().phase() == phase && step.fault().party().subject() == subject)
+                .toList();
     }
 
     private void inject(List<Step> round) {
@@ -118,36 +159,6 @@ final class Trial implements AutoCloseable {
         });
     }
 
-    private void check(Subject subject, Source source) {
-        source.writers().stop();
-        source.awaitCaughtUp();
-        Evidence evidence = evidence(source);
-        report.checked(subject, evidence);
-        journal.report(Checker.check(evidence));
-        journal.note("checked " + subject);
-    }
-
-    /** Capture must stop at a real gap. When its bookmark is then moved over the gap, the checker must notice. */
-    private void control(Subject subject, Source source) {
-        long gapEnd = source.loseHistory();
-        Waits.pass(Duration.ofSeconds(1));
-        journal.report(Checker.checkStoppedAtGap(evidence(source), gapEnd));
-        source.skipGap();
-        source.awaitCaughtUp();
-        List<Violation> caught = Checker.check(evidence(source));
-        if (caught.stream().noneMatch(violation -> violation.line() == Line.NOTHING_LOST)) {
-            throw new IllegalStateException("the checker has missed a bookmark that moved early in " + subject);
-        }
-        report.controlled(subject, caught);
-    }
-
-    private Evidence evidence(Source source) {
-        List<Received> records = source.topics().stream()
-                .flatMap(topic -> brokers.read(topic).stream())
-                .toList();
-        return source.ledger().evidence(source.writers().state(), source.decode(records));
-    }
-
     /** Writes the servers' logs and what the check went by to a folder, in place of this seed's last run, and returns it. */
     Path save() {
         Path folder = Project.root().resolve("chaos/target/runs/seed-" + plan.seed());
@@ -155,10 +166,22 @@ final class Trial implements AutoCloseable {
         Stream.concat(Stream.<Target>of(brokers), sources.values().stream())
                 .forEach(target ->
                         target.logs().forEach((name, log) -> Folders.write(folder.resolve(name + ".log"), log)));
-        report.evidence().forEach((subject, evidence) -> {
-            Folders.write(folder.resolve(subject + "-committed.txt"), lines(evidence.committed()));
-            Folders.write(folder.resolve(subject + "-abandoned.txt"), lines(evidence.abandoned()));
-            Folders.write(folder.resolve(subject + "-delivered.txt"), lines(evidence.deliveries()));
+        sources.forEach((subject, source) -> Folders.write(
+                folder.resolve(subject + "-events.txt"),
+                lines(source.feed().events().all())));
+        report.views().forEach((subject, view) -> {
+            Folders.write(
+                    folder.resolve(subject + "-committed.txt"),
+                    lines(view.evidence().committed()));
+            Folders.write(
+                    folder.resolve(subject + "-abandoned.txt"),
+                    lines(view.evidence().abandoned()));
+            Folders.write(
+                    folder.resolve(subject + "-delivered.txt"),
+                    lines(view.evidence().deliveries()));
+            Folders.write(
+                    folder.resolve(subject + "-applied.txt"),
+                    lines(view.copies().entries()));
         });
         Folders.write(folder.resolve("violations.txt"), lines(journal.violations()));
         return folder;
@@ -174,12 +197,15 @@ final class Trial implements AutoCloseable {
 
     /** Waits for all the tasks, and then throws if one has. */
     private static void inParallel(Stream<Runnable> tasks) {
-        CompletableFuture.allOf(tasks.map(task -> Waits.meanwhile(() -> {
-                            task.run();
-                            return true;
-                        }))
-                        .toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(tasks.map(Trial::meanwhile).toArray(CompletableFuture<?>[]::new))
                 .join();
+    }
+
+    private static CompletableFuture<Boolean> meanwhile(Runnable task) {
+        return Waits.meanwhile(() -> {
+            task.run();
+            return true;
+        });
     }
 
     @Override

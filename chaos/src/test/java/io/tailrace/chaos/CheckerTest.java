@@ -8,19 +8,17 @@ import io.tailrace.chaos.check.Delivery;
 import io.tailrace.chaos.check.Delivery.Kind;
 import io.tailrace.chaos.check.Evidence;
 import io.tailrace.chaos.check.Ledger;
+import io.tailrace.chaos.check.Place;
 import io.tailrace.chaos.check.Violation;
 import io.tailrace.chaos.check.Violation.Line;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CheckerTest {
     final List<Delivery> topic = new ArrayList<>();
-    final Map<String, String> source = new HashMap<>();
     Ledger ledger = new Ledger(true);
 
     @ParameterizedTest
@@ -34,29 +32,13 @@ class CheckerTest {
     }
 
     @Test
-    void theSourcesOwnRowsCountWhateverTheLedgerSays() {
-        commit("a");
-        source.put("b", "unrecorded");
-        source.remove("a");
-        assertThat(lines()).containsExactly(Line.NOTHING_LOST, Line.NOTHING_LOST);
-    }
-
-    @Test
-    void aKeyKeepsToItsPartition() {
+    void aKeyKeepsToItsPartitionUntilTheTopicIsCreatedAgain() {
         commit("a");
         Delivery moved = commit("a");
-        topic.set(1, new Delivery("t-1", moved.kind(), "a", moved.mark(), moved.content(), moved.position()));
+        topic.set(1, Tampering.in(moved, new Place("t", 0, 1, 0)));
         assertThat(lines()).containsExactly(Line.IN_ORDER);
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aStaleSnapshotRowMayLandLastOnlyWithoutExactlyOnce(boolean exactlyOnce) {
-        ledger = new Ledger(exactlyOnce);
-        Delivery old = commit("a");
-        commit("a");
-        topic.add(new Delivery("t-0", Kind.SNAPSHOT, "a", old.mark(), old.content(), null));
-        assertThat(lines()).isEqualTo(exactlyOnce ? List.of(Line.NOTHING_LOST) : List.of());
+        topic.set(1, Tampering.in(moved, new Place("t", 1, 1, 0)));
+        assertThat(lines()).isEmpty();
     }
 
     @Test
@@ -88,15 +70,20 @@ class CheckerTest {
         long stamp = ledger.stamp();
         Change change = new Change(key, stamp, "#" + stamp, "content " + stamp);
         ledger.add(List.of(change), true);
-        source.put(key, change.mark());
-        Delivery delivery =
-                new Delivery("t-0", Kind.WRITE, key, change.mark(), change.content(), "s/%032x/0".formatted(stamp));
+        Delivery delivery = new Delivery(
+                new Place("t", 0, 0, topic.size()),
+                0,
+                Kind.WRITE,
+                key,
+                change.mark(),
+                change.content(),
+                "s/%032x/0".formatted(stamp));
         topic.add(delivery);
         return delivery;
     }
 
     Evidence evidence() {
-        return ledger.evidence(source, topic);
+        return ledger.evidence(topic);
     }
 
     List<Line> lines() {

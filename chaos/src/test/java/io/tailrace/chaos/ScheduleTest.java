@@ -43,9 +43,36 @@ class ScheduleTest {
                 .doesNotContain("postgres", "capture");
     }
 
+    @Test
+    void theHostLimitsTheKinds() {
+        assertThat(dryRun(0, "--host standby"))
+                .contains("depose-capture", "switch-plugin-mode")
+                .doesNotContain("switch-capture-mode", "fill-state-disk");
+        assertThat(dryRun(0, "--host connect"))
+                .contains("kill-capture")
+                .doesNotContain("depose-capture", "switch-capture-mode", "fill-state-disk");
+        assertThat(dryRun(0, "--host connect --mode exactly-once")).contains("depose-capture");
+    }
+
+    @Test
+    void aSmallRunNeedsNoSecondNodeAndHasNoClosingFaults() {
+        assertThat(dryRun(0, "--small --minutes 5"))
+                .contains("kill-node", "kill-first-snapshot")
+                .doesNotContain("-primary", "restore", "recreate");
+    }
+
     @ParameterizedTest
     @ValueSource(
-            strings = {"--minutes 0", "--minutes NaN", "--minutes 121", "--source mysql", "--mode once", "--seed x"})
+            strings = {
+                "--minutes 0",
+                "--minutes NaN",
+                "--minutes 121",
+                "--source mysql",
+                "--mode once",
+                "--host docker",
+                "--engine solr",
+                "--seed x"
+            })
     void aBadOptionIsRefusedByName(String option) {
         assertThat(dryRun(2, option).lines().findFirst().orElseThrow()).contains(option.split(" ", -1)[0]);
     }

@@ -8,6 +8,7 @@ import io.tailrace.chaos.check.Checker;
 import io.tailrace.chaos.check.Delivery;
 import io.tailrace.chaos.check.Delivery.Kind;
 import io.tailrace.chaos.check.Evidence;
+import io.tailrace.chaos.check.Place;
 import io.tailrace.chaos.check.Violation;
 import io.tailrace.chaos.check.Violation.Line;
 import java.util.ArrayList;
@@ -42,8 +43,11 @@ final class Tampering {
         List<Delivery> writes = sound.deliveries().stream()
                 .filter(delivery -> delivery.key().equals(key) && delivery.kind() == Kind.WRITE)
                 .toList();
+        List<String> marks = writes.stream().map(Delivery::mark).toList();
         return writes.stream()
-                .filter(write -> Collections.frequency(writes, write) == 1)
+                .filter(write ->
+                        write.place().generation() == writes.get(0).place().generation())
+                .filter(write -> Collections.frequency(marks, write.mark()) == 1)
                 .toList();
     }
 
@@ -87,7 +91,7 @@ final class Tampering {
         Change undone = sound.abandoned().get(0);
         for (Kind kind : Kind.values()) {
             Delivery leak = new Delivery(
-                    first.partition(), kind, undone.key(), undone.mark(), undone.content(), first.position());
+                    first.place(), first.part(), kind, undone.key(), undone.mark(), undone.content(), first.position());
             assertThat(after(records -> records.add(leak)))
                     .as("a write that did not commit")
                     .containsExactly(Line.NOTHING_UNCOMMITTED);
@@ -98,15 +102,22 @@ final class Tampering {
         List<Delivery> records = new ArrayList<>(sound.deliveries());
         spoil.accept(records);
         Evidence spoilt =
-                new Evidence(sound.committed(), sound.abandoned(), sound.dueOnce(), sound.finalState(), records);
+                new Evidence(sound.committed(), sound.abandoned(), sound.dueOnce(), sound.committedBy(), records);
         return Checker.check(spoilt).stream().map(Violation::line).collect(toSet());
     }
 
     private static Delivery at(Delivery record, String position) {
-        return new Delivery(record.partition(), record.kind(), record.key(), record.mark(), record.content(), position);
+        return new Delivery(
+                record.place(), record.part(), record.kind(), record.key(), record.mark(), record.content(), position);
+    }
+
+    static Delivery in(Delivery record, Place place) {
+        return new Delivery(
+                place, record.part(), record.kind(), record.key(), record.mark(), record.content(), record.position());
     }
 
     private static Delivery saying(Delivery record, String content) {
-        return new Delivery(record.partition(), record.kind(), record.key(), record.mark(), content, record.position());
+        return new Delivery(
+                record.place(), record.part(), record.kind(), record.key(), record.mark(), content, record.position());
     }
 }

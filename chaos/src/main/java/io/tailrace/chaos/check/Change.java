@@ -23,14 +23,18 @@ public record Change(String key, long stamp, String mark, String content) {
         return "#" + row.path("stamp").asText();
     }
 
-    /** The fields by name, with a long value as its length and hash. */
     public static String contentOf(String operation, JsonNode row) {
+        return operation + fieldsOf(row);
+    }
+
+    /** The fields by name, with a long value as its length and hash. */
+    public static Map<String, String> fieldsOf(JsonNode row) {
         Map<String, String> fields = new TreeMap<>();
         for (Map.Entry<String, JsonNode> field : row.properties()) {
             JsonNode value = field.getValue();
             String text = value.isTextual() ? '"' + value.asText() + '"' : value.toString();
             fields.put(field.getKey(), text.length() > LONGEST_VALUE ? text.length() + "~" + text.hashCode() : text);
         }
-        return operation + fields;
+        return fields;
     }
 }

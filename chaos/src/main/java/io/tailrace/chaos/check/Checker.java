@@ -5,19 +5,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
 
 /**
  * Holds the topics to the ledger. It knows a change by its mark, which the workload chose, so that positions are among
  * what it checks and not what it trusts.
  */
 public final class Checker {
-    private static final Pattern POSITION = Pattern.compile("([^/]+)/([0-9a-f]{32})/(\\d{1,9})");
-
     private final Evidence evidence;
     private final Map<String, Change> committed = new HashMap<>();
     private final Map<String, Change> abandoned = new HashMap<>();
@@ -25,7 +19,6 @@ public final class Checker {
     private final Map<String, Change> latestByKey = new HashMap<>();
     private final Map<String, String> partitionByKey = new HashMap<>();
     private final Map<String, String> highestByStream = new HashMap<>();
-    private final Map<String, String> replayed = new HashMap<>();
     private final List<Violation> violations = new ArrayList<>();
 
     private Checker(Evidence evidence) {
@@ -39,7 +32,6 @@ public final class Checker {
         Checker checker = new Checker(evidence);
         evidence.deliveries().forEach(checker::accept);
         checker.checkNothingIsMissing();
-        checker.checkFinalState();
         return checker.violations;
     }
 
@@ -60,12 +52,12 @@ public final class Checker {
             report(Line.NOTHING_UNCOMMITTED, delivery + why);
             return;
         }
-        String partition = partitionByKey.putIfAbsent(delivery.key(), delivery.partition());
-        if (partition != null && !partition.equals(delivery.partition())) {
+        Place place = delivery.place();
+        String partition = partitionByKey.putIfAbsent(place.generation() + " " + delivery.key(), place.log());
+        if (partition != null && !partition.equals(place.log())) {
             report(Line.IN_ORDER, delivery + " is apart from its key's other records, in " + partition);
         }
         if (delivery.kind() == Delivery.Kind.SNAPSHOT) {
-            acceptSnapshotRow(delivery);
             return;
         }
         Delivery original = originals.putIfAbsent(delivery.mark(), delivery);
@@ -73,13 +65,6 @@ public final class Checker {
             acceptOriginal(delivery, change);
         } else {
             acceptRepeat(delivery, original);
-        }
-    }
-
-    /** A row has no position, so only fencing keeps a deposed sender's from landing last. */
-    private void acceptSnapshotRow(Delivery row) {
-        if (evidence.dueOnce().size() == committed.size()) {
-            replayed.put(row.key(), row.mark());
         }
     }
 
@@ -92,32 +77,20 @@ public final class Checker {
             report(Line.IN_ORDER, delivery + " first arrives after the later " + before);
         }
         checkItIsKept(delivery);
-        if (delivery.kind() == Delivery.Kind.REMOVAL) {
-            replayed.remove(delivery.key());
-        } else {
-            replayed.put(delivery.key(), delivery.mark());
-        }
     }
 
     /** A consumer drops a record at or below the highest position of its stream in its partition. */
     private void checkItIsKept(Delivery original) {
-        Matcher position = POSITION.matcher(Objects.toString(original.position()));
-        if (!position.matches()) {
+        Optional<Position> position = Position.parse(original.position());
+        if (position.isEmpty()) {
             report(Line.REPEATS_CAN_BE_DROPPED, original + " has no valid position");
-            return;
-        }
-        String stream = original.partition() + " " + position.group(1);
-        String place = position.group(2) + "/%09d".formatted(Integer.parseInt(position.group(3)));
-        String highest = highestByStream.getOrDefault(stream, "");
-        if (place.compareTo(highest) > 0) {
-            highestByStream.put(stream, place);
-        } else {
-            report(Line.REPEATS_CAN_BE_DROPPED, original + " is new, but would be dropped after " + highest);
+        } else if (!position.get().advances(highestByStream, original.place().log())) {
+            report(Line.REPEATS_CAN_BE_DROPPED, original + " is new, but would be dropped as a repeat");
         }
     }
 
     private void acceptRepeat(Delivery repeat, Delivery original) {
-        if (!repeat.equals(original)) {
+        if (!repeat.saysTheSameAs(original)) {
             report(Line.REPEATS_CAN_BE_DROPPED, repeat + " differs from its original " + original);
         }
         if (evidence.dueOnce().contains(repeat.mark())) {
@@ -129,19 +102,6 @@ public final class Checker {
         for (Change change : evidence.committed()) {
             if (!originals.containsKey(change.mark())) {
                 report(Line.NOTHING_LOST, change + " never arrived");
-            }
-        }
-    }
-
-    /** This needs no ledger, and so checks the ledger too. */
-    private void checkFinalState() {
-        Set<String> keys = new TreeSet<>(replayed.keySet());
-        keys.addAll(evidence.finalState().keySet());
-        for (String key : keys) {
-            String inSource = evidence.finalState().getOrDefault(key, "nothing");
-            String inKafka = replayed.getOrDefault(key, "nothing");
-            if (!inSource.equals(inKafka)) {
-                report(Line.NOTHING_LOST, "key " + key + " ends as " + inKafka + ", and the source has " + inSource);
             }
         }
     }

@@ -5,16 +5,16 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * All that the checker goes by.
+ * What the writers did, and what arrived.
  *
  * @param abandoned the changes that were rolled back, failed or had no effect
  * @param dueOnce the marks of the committed changes that exactly-once delivery covered
- * @param finalState the mark of each row that the source itself has at the end, by key
+ * @param committedBy by its mark, a time in epoch milliseconds at which a change was known to have committed
  * @param deliveries in each partition's order
  */
 public record Evidence(
         List<Change> committed,
         List<Change> abandoned,
         Set<String> dueOnce,
-        Map<String, String> finalState,
+        Map<String, Long> committedBy,
         List<Delivery> deliveries) {}

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -14,6 +15,7 @@ import java.util.TreeMap;
 public final class Ledger {
     private final List<Change> committed = new ArrayList<>();
     private final List<Change> abandoned = new ArrayList<>();
+    private final Map<String, Long> committedBy = new HashMap<>();
     private final NavigableMap<Long, Integer> roundByFirstStamp = new TreeMap<>();
     private final BitSet roundsThatMayRepeat = new BitSet();
     private boolean exactlyOnce;
@@ -37,6 +39,10 @@ public final class Ledger {
 
     public synchronized void add(List<Change> changes, boolean didCommit) {
         (didCommit ? committed : abandoned).addAll(changes);
+        if (didCommit) {
+            long roundedUp = System.currentTimeMillis() + 1;
+            changes.forEach(change -> committedBy.put(change.mark(), roundedUp));
+        }
     }
 
     public synchronized int commits() {
@@ -53,6 +59,10 @@ public final class Ledger {
         return exactlyOnce;
     }
 
+    public synchronized boolean wasAlwaysExactlyOnce() {
+        return roundsThatMayRepeat.isEmpty();
+    }
+
     /** Notes that the mode is about to be switched, and returns whether the new one is exactly-once. */
     public synchronized boolean switchMode() {
         roundsThatMayRepeat.set(round);
@@ -60,10 +70,11 @@ public final class Ledger {
         return exactlyOnce;
     }
 
-    public synchronized Evidence evidence(Map<String, String> finalState, List<Delivery> deliveries) {
+    public synchronized Evidence evidence(List<Delivery> deliveries) {
         Set<String> dueOnce =
                 committed.stream().filter(this::isDueOnce).map(Change::mark).collect(toSet());
-        return new Evidence(List.copyOf(committed), List.copyOf(abandoned), dueOnce, finalState, deliveries);
+        return new Evidence(
+                List.copyOf(committed), List.copyOf(abandoned), dueOnce, Map.copyOf(committedBy), deliveries);
     }
 
     /** A change from the end of one round is delivered in the next, so both must have been exactly-once throughout. */

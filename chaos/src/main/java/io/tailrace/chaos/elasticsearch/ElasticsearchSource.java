@@ -5,31 +5,37 @@ import static java.util.stream.Collectors.summingLong;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.tailrace.chaos.check.Delivery;
 import io.tailrace.chaos.check.Ledger;
 import io.tailrace.chaos.check.Violation.Line;
 import io.tailrace.chaos.rig.Brokers;
 import io.tailrace.chaos.rig.Dice;
+import io.tailrace.chaos.rig.Feed;
 import io.tailrace.chaos.rig.Journal;
 import io.tailrace.chaos.rig.Source;
 import io.tailrace.chaos.rig.Waits;
 import io.tailrace.chaos.rig.Writers;
+import io.tailrace.chaos.schedule.Mode;
+import io.tailrace.chaos.schedule.Plan;
 import io.tailrace.chaos.schedule.Step;
+import io.tailrace.chaos.schedule.Subject;
+import io.tailrace.testkit.ChildProcess;
+import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.ElasticsearchNode;
-import io.tailrace.testkit.Received;
+import io.tailrace.testkit.Project;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** Elasticsearch, the plugin and their faults. */
+/** Elasticsearch or OpenSearch, the plugin and their faults. */
 public final class ElasticsearchSource implements Source {
     private static final int SMALL_BUFFER_BYTES = 64 * 1024;
 
-    private final Nodes nodes = new Nodes();
-    private final long seed;
+    private final Nodes nodes;
+    private final Feed feed;
     private final Brokers brokers;
     private final Journal journal;
     private final Ledger ledger;
@@ -37,13 +43,29 @@ public final class ElasticsearchSource implements Source {
     private int recordLimit = 200_000;
     private int mappedFields;
 
-    /** Starts the nodes. */
-    public ElasticsearchSource(long seed, boolean exactlyOnce, Brokers brokers, Journal journal) {
-        this.seed = seed;
+    /** Starts the nodes, and creates the topics and the index once {@code awaitBrokers} has returned. */
+    public ElasticsearchSource(
+            Plan plan, Distribution engine, Brokers brokers, Runnable awaitBrokers, Journal journal) {
         this.brokers = brokers;
         this.journal = journal;
-        ledger = new Ledger(exactlyOnce);
-        workload = new Workload(nodes, ledger);
+        nodes = new Nodes(engine, plan.small());
+        ledger = new Ledger(plan.modeOf(Subject.ELASTICSEARCH) == Mode.EXACTLY_ONCE);
+        Records records = new Records();
+        awaitBrokers.run();
+        feed = new Feed(brokers, records, Nodes.EVENTS, List.of(Nodes.NAME));
+        setCluster(Map.of(
+                "bootstrap.servers",
+                brokers.proxiedAddress(),
+                "request.timeout.ms",
+                3000,
+                "exactly.once",
+                ledger.isExactlyOnce(),
+                "producer.nums",
+                1,
+                "max.request.size",
+                recordLimit));
+        nodes.createIndex();
+        workload = new Workload(nodes, ledger, records, plan.seed());
     }
 
     @Override
@@ -57,32 +79,21 @@ public final class ElasticsearchSource implements Source {
     }
 
     @Override
-    public List<String> topics() {
-        return List.of(Nodes.NAME);
+    public Feed feed() {
+        return feed;
     }
 
     @Override
-    public void start() {
-        setCluster(Map.of(
-                "bootstrap.servers",
-                brokers.proxiedAddress(),
-                "request.timeout.ms",
-                3000,
-                "exactly.once",
-                ledger.isExactlyOnce(),
-                "producer.nums",
-                1,
-                "max.request.size",
-                recordLimit));
-        nodes.createIndex();
-        workload.start(seed);
+    public void start(List<Step> opening) {
+        workload.start();
+        opening.forEach(this::inject);
     }
 
     private void setCluster(Map<String, Object> settings) {
         nodes.put("/_cluster/settings", Map.of("persistent", Map.of("indices.cdc", settings)));
     }
 
-    private void setIndex(Map<String, Object> settings) {
+    private void setIndex(Map<String, ? extends @Nullable Object> settings) {
         nodes.put(Nodes.INDEX + "/_settings", Map.of("index.cdc", settings));
     }
 
@@ -113,6 +124,9 @@ public final class ElasticsearchSource implements Source {
             case SWITCH_PLUGIN_MODE -> setCluster(Map.of("exactly.once", ledger.switchMode()));
             case BACKFILL -> post("/_cdc/snapshot");
             case OVERSIZE_DOCUMENT -> writeOversizeDocument();
+            case CHANGE_KEY_COLUMN -> changeKeyColumn(step.hold());
+            case RECREATE_INDEX_TOPIC -> recreateTopic(dice, step.hold());
+            case RESTORE_INDEX -> restore(step.hold());
             default -> throw new IllegalArgumentException(step.fault() + " is no fault of Elasticsearch");
         }
     }
@@ -128,6 +142,31 @@ public final class ElasticsearchSource implements Source {
         // Another fault may hold capture up, and itself wait for this node.
         Waits.within(Duration.ofSeconds(15), caughtUp());
         node.process().resume();
+    }
+
+    private void changeKeyColumn(Duration hold) {
+        awaitCaughtUp();
+        feed.giveCause(Nodes.NAME);
+        setIndex(workload.rekey().settings());
+        workload.writeFor(hold);
+    }
+
+    private void recreateTopic(Random dice, Duration hold) {
+        awaitCaughtUp();
+        feed.recreate(List.of(Nodes.NAME), workload, dice, hold);
+        post("/_cdc/snapshot");
+        Waits.pass(hold);
+    }
+
+    /** The index loses writes that Kafka has. Their sequence numbers come again, so the writers take new ids. */
+    private void restore(Duration hold) {
+        Runnable restore = nodes.backUp("at-" + ledger.stamp());
+        workload.writeFor(hold);
+        awaitCaughtUp();
+        feed.giveCause(Nodes.NAME);
+        restore.run();
+        workload.takeNewIds();
+        workload.writeFor(hold);
     }
 
     private void mergeHistory() {
@@ -202,7 +241,7 @@ public final class ElasticsearchSource implements Source {
     private BooleanSupplier caughtUp() {
         Map<String, Long> targets = new HashMap<>();
         return () -> shards().stream()
-                        .filter(shard -> shard.path("state").asText().equals("streaming"))
+                        .filter(shard -> shard.path("state").asText().matches("streaming|out_of_step"))
                         .filter(shard -> shard.required("checkpoint").asLong()
                                 >= targets.merge(
                                         shard.path("shard").asText(),
@@ -232,16 +271,34 @@ public final class ElasticsearchSource implements Source {
     }
 
     @Override
-    public List<Delivery> decode(List<Received> records) {
-        return records.stream()
-                .map(record -> Records.decode(record, workload.answeredDeletes()))
-                .toList();
+    public boolean mayLandLate() {
+        return nodes.count() > 1 && !ledger.wasAlwaysExactlyOnce();
+    }
+
+    @Override
+    public void repair() {
+        ChildProcess.run(List.of(
+                Project.java(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-jar",
+                Project.root().resolve("es-verify/target/es-verify.jar").toString(),
+                "--repair",
+                "--url",
+                nodes.rest().url(),
+                "--bootstrap-servers",
+                brokers.directAddress(),
+                Nodes.NAME));
     }
 
     /** The backlog outgrows its limit while capture is paused. */
     @Override
     public long loseHistory() {
+        List<Document> delivered = workload.insert(12, 100, 1);
+        awaitCaughtUp();
+        feed.giveCause(Nodes.NAME);
         setIndex(Map.of("paused", true, "history.max.size", "1b"));
+        workload.delete(delivered);
         workload.insert(30, 100, 3);
         post("/_refresh");
         expect(
@@ -274,5 +331,6 @@ public final class ElasticsearchSource implements Source {
     public void close() {
         workload.abandon();
         nodes.close();
+        feed.close();
     }
 }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import io.tailrace.chaos.check.Change;
 import io.tailrace.chaos.check.Ledger;
 import io.tailrace.chaos.elasticsearch.Document.Intent;
 import io.tailrace.chaos.elasticsearch.Document.Write;
@@ -23,15 +22,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One writer for each node, which sends it bulk requests on a few ids of its own. */
+/** Three writers, each of which sends its node bulk requests on a few documents of its own. */
 final class Workload implements Writers {
+    private static final int WRITERS = 3;
     private static final int IDS_PER_WRITER = 15;
     /** Elasticsearch takes longer than this to give up on a node that is paused. */
     private static final Duration RETRIED = Duration.ofSeconds(1);
@@ -42,19 +40,42 @@ final class Workload implements Writers {
     private final Ledger ledger;
     private final Repeater writers = new Repeater();
     private final Queue<Write> unanswered = new ConcurrentLinkedQueue<>();
-    private final Set<String> answeredDeletes = ConcurrentHashMap.newKeySet();
-    private final Set<String> ids = ConcurrentHashMap.newKeySet();
+    private final Records records;
+    private final Random seeds;
+    private final List<List<String>> routingsByShard;
+    private final List<List<Document>> hot = new ArrayList<>();
+    private final List<Document> all = new ArrayList<>();
+    private volatile KeyColumn keyColumn = KeyColumn.SKU;
 
-    Workload(Nodes nodes, Ledger ledger) {
+    Workload(Nodes nodes, Ledger ledger, Records records, long seed) {
         this.nodes = nodes;
         this.ledger = ledger;
+        this.records = records;
+        seeds = new Random(seed);
+        routingsByShard = nodes.routingsByShard();
+        takeNewIds();
     }
 
-    void start(long seed) {
-        for (int number = 0; number < Nodes.COUNT; number++) {
-            Rest rest = nodes.rest(number);
-            Random random = new Random(seed + number);
-            List<Document> own = unused(IDS_PER_WRITER);
+    /** While the writers rest, has them leave their documents alone for good. */
+    void takeNewIds() {
+        hot.clear();
+        Stream.generate(() -> unused(IDS_PER_WRITER)).limit(WRITERS).forEach(hot::add);
+    }
+
+    /** While the writers rest, goes on to the next key column. */
+    KeyColumn rekey() {
+        records.rekeyedAt(ledger.stamp());
+        KeyColumn next = keyColumn.next();
+        keyColumn = next;
+        return next;
+    }
+
+    @Override
+    public void start() {
+        for (int number = 0; number < WRITERS; number++) {
+            Rest rest = nodes.rest(number % nodes.count());
+            Random random = new Random(seeds.nextLong());
+            List<Document> own = hot.get(number);
             writers.start(PAUSE, () -> {
                 Collections.shuffle(own, random);
                 List<Document> chosen = own.subList(0, 1 + random.nextInt(10));
@@ -87,28 +108,46 @@ final class Workload implements Writers {
                 .toList();
     }
 
-    private List<Document> unused(int count) {
+    /** Most have a routing, and share their id with a document in each other shard. */
+    private synchronized List<Document> unused(int count) {
+        for (int made = 0; made < count; made++) {
+            int shard = all.size() % (Nodes.SHARDS + 1);
+            int name = all.size() / (Nodes.SHARDS + 1);
+            all.add(
+                    shard == Nodes.SHARDS
+                            ? Document.missing("d" + name, List.of())
+                            : Document.missing("r" + name, routingsByShard.get(shard)));
+        }
+        return new ArrayList<>(all.subList(all.size() - count, all.size()));
+    }
+
+    /** Commits new documents, whatever it takes, and writes each as often as is asked. */
+    List<Document> insert(int count, int length, int times) {
         List<Document> documents = new ArrayList<>();
-        Stream.generate(() -> "d" + ledger.stamp()).limit(count).forEach(id -> {
-            ids.add(id);
-            documents.add(Document.missing(id));
+        Waits.until("a bulk request commits", () -> {
+            documents.clear();
+            documents.addAll(unused(count));
+            for (int time = 0; time < times; time++) {
+                Collections.copy(
+                        documents,
+                        send(
+                                nodes.rest(),
+                                documents.stream()
+                                        .map(document -> document.put(ledger.stamp(), length))
+                                        .toList()));
+            }
+            return documents.stream().allMatch(document -> document.source() != null);
         });
         return documents;
     }
 
-    /** Commits new documents, whatever it takes, and writes each as often as is asked. */
-    void insert(int count, int length, int times) {
-        Waits.until("a bulk request commits", () -> {
-            List<Document> documents = unused(count);
-            for (int time = 0; time < times; time++) {
-                documents = send(
-                        nodes.rest(),
-                        documents.stream()
-                                .map(document -> document.put(ledger.stamp(), length))
-                                .toList());
-            }
-            return documents.stream().allMatch(document -> document.source() != null);
-        });
+    /** Deletes documents that {@link #insert} has made, at a time with no faults. */
+    void delete(List<Document> documents) {
+        send(
+                nodes.rest(),
+                documents.stream()
+                        .map(document -> document.delete(ledger.stamp()))
+                        .toList());
     }
 
     /** Returns the documents as they now are, with an unused one in place of each whose write had no clear answer. */
@@ -139,21 +178,16 @@ final class Workload implements Writers {
             if (result.matches("created|updated")) {
                 throw new IllegalStateException("a write that should fail did not: " + answer);
             }
-            ledger.add(List.of(write.change()), false);
+            ledger.add(write.changes(keyColumn, key -> key + " not deleted"), false);
             return write.before();
         }
         if (result.isEmpty()) {
             unanswered.add(write);
             return unused(1).get(0);
         }
-        if (write.intent() == Intent.WRITE) {
-            ledger.add(List.of(write.change()), true);
-        } else {
-            String mark = Records.deleteMark(
-                    write.before().id(), answer.path("_seq_no").asLong());
-            answeredDeletes.add(mark);
-            ledger.add(List.of(write.deletion(mark)), result.equals("deleted"));
-        }
+        long seqNo = answer.path("_seq_no").asLong();
+        ledger.add(
+                write.changes(keyColumn, key -> records.answeredDeleteMark(key, seqNo)), !result.equals("not_found"));
         return write.after(answer);
     }
 
@@ -161,15 +195,15 @@ final class Workload implements Writers {
     public void stop() {
         writers.stop();
         nodes.awaitQuiet();
-        Map<String, String> state = state();
-        for (Write write : unanswered) {
-            String id = write.before().id();
-            if (write.intent() == Intent.WRITE) {
-                ledger.add(List.of(write.change()), write.change().mark().equals(state.get(id)));
-            } else {
-                boolean deleted = write.intent() == Intent.DELETE && !state.containsKey(id);
-                ledger.add(List.of(write.deletion(Records.unansweredDeleteMark(id))), deleted);
-            }
+        List<Write> writes = List.copyOf(unanswered);
+        List<JsonNode> found = get(writes.stream().map(Write::before).toList());
+        for (int number = 0; number < writes.size(); number++) {
+            Write write = writes.get(number);
+            JsonNode source = found.get(number).path("_source");
+            boolean committed = write.intent() == Intent.WRITE
+                    ? source.path("stamp").asLong(-1) == write.stamp()
+                    : write.intent() == Intent.DELETE && source.isMissingNode();
+            ledger.add(write.changes(keyColumn, Records::unansweredDeleteMark), committed);
         }
         unanswered.clear();
     }
@@ -178,21 +212,42 @@ final class Workload implements Writers {
         writers.abandon();
     }
 
-    Set<String> answeredDeletes() {
-        return answeredDeletes;
+    @Override
+    public synchronized Map<String, Map<String, Map<String, String>>> rows() {
+        Map<String, Map<String, String>> rows = new HashMap<>();
+        for (JsonNode document : get(all)) {
+            if (document.path("found").asBoolean()) {
+                JsonNode source = document.path("_source");
+                String key = keyColumn.keyOf(
+                        document.path("_id").asText(), document.path("_routing").textValue(), source);
+                rows.put(key, Records.fieldsOf(Document.published(source)));
+            }
+        }
+        return Map.of(Nodes.NAME, rows);
     }
 
-    @Override
-    public Map<String, String> state() {
-        Map<String, String> marks = new HashMap<>();
-        Waits.insist("the documents are read", () -> {
-            JsonNode answer = nodes.rest().post(Nodes.INDEX + "/_mget?_source=stamp", Json.write(Map.of("ids", ids)));
-            for (JsonNode document : answer.path("docs")) {
-                if (document.required("found").asBoolean()) {
-                    marks.put(document.path("_id").asText(), Change.markOf(document.path("_source")));
-                }
+    /** What the index has for each, in the same order. */
+    private List<JsonNode> get(List<Document> documents) {
+        List<Map<String, String>> wanted = documents.stream()
+                .map(document -> document.routings().isEmpty()
+                        ? Map.of("_id", document.id())
+                        : Map.of(
+                                "_id",
+                                document.id(),
+                                "routing",
+                                document.routings().get(0)))
+                .toList();
+        List<JsonNode> found = new ArrayList<>();
+        Waits.until("the documents are read", () -> {
+            found.clear();
+            if (!wanted.isEmpty()) {
+                nodes.rest()
+                        .post(Nodes.INDEX + "/_mget", Json.write(Map.of("docs", wanted)))
+                        .path("docs")
+                        .forEach(found::add);
             }
+            return found.stream().allMatch(document -> document.has("found"));
         });
-        return marks;
+        return found;
     }
 }

@@ -1,24 +1,22 @@
 package io.tailrace.chaos.postgres;
 
-import io.tailrace.chaos.check.Delivery;
 import io.tailrace.chaos.check.Ledger;
 import io.tailrace.chaos.rig.Brokers;
 import io.tailrace.chaos.rig.Dice;
+import io.tailrace.chaos.rig.Feed;
 import io.tailrace.chaos.rig.Journal;
 import io.tailrace.chaos.rig.Source;
 import io.tailrace.chaos.rig.Waits;
 import io.tailrace.chaos.rig.Writers;
 import io.tailrace.chaos.schedule.Fault;
+import io.tailrace.chaos.schedule.Mode;
+import io.tailrace.chaos.schedule.Plan;
 import io.tailrace.chaos.schedule.Step;
-import io.tailrace.testkit.ChildProcess;
-import io.tailrace.testkit.Folders;
-import io.tailrace.testkit.Received;
+import io.tailrace.chaos.schedule.Subject;
+import io.tailrace.testkit.PgCapture;
 import io.tailrace.testkit.TcpProxy;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,35 +26,45 @@ import java.util.stream.Stream;
 
 /** PostgreSQL, pg-capture and their faults. */
 public final class PostgresSource implements Source {
-    private static final String RECORD_LIMIT = "producer.override.max.request.size";
     private static final int FLOOD_ROW_BYTES = 64 * 1024;
 
     private final Servers servers = new Servers();
-    private final StateDisk disk = new StateDisk();
+    private final Settings settings = new Settings(servers);
     private final SchemaChanges schemaChanges = new SchemaChanges(servers::database);
-    private final long seed;
+    private final Brokers brokers;
     private final Ledger ledger;
+    private final Feed feed;
+    private final Migrations migrations;
     private final Workload workload;
     private final Capture capture;
+    private final Reloads reloads;
     private int recordLimit = 200_000;
 
-    /** Starts the servers. */
-    public PostgresSource(long seed, boolean exactlyOnce, Brokers brokers, Journal journal) {
-        this.seed = seed;
-        ledger = new Ledger(exactlyOnce);
-        workload = new Workload(servers::database, ledger);
-        capture = new Capture(servers.database().connectorSettings(), brokers.proxiedAddress(), disk.folder(), journal);
-        capture.set("database.port", servers.proxy().port());
-        capture.set("table.include.list", "public." + Table.PLAIN + ",public." + Table.WHOLE);
-        // So little that the workload's largest transactions span several of Kafka's.
-        capture.set("producer.override.buffer.memory", 1_600_000);
-        capture.set("producer.override.batch.size", 16384);
-        capture.set("producer.override.request.timeout.ms", 3000);
-        capture.set(RECORD_LIMIT, recordLimit);
-        capture.set("exactly.once", exactlyOnce);
-        if (servers.canFailOver()) {
-            capture.set("slot.failover", true);
-        }
+    /** Starts the servers, and creates the topics once {@code awaitBrokers} has returned. */
+    public PostgresSource(Plan plan, Brokers brokers, Runnable awaitBrokers, Journal journal) {
+        this.brokers = brokers;
+        ledger = new Ledger(plan.modeOf(Subject.POSTGRES) == Mode.EXACTLY_ONCE);
+        awaitBrokers.run();
+        feed = new Feed(
+                brokers,
+                new Records(),
+                Settings.EVENTS,
+                Stream.of(Table.values()).map(Table::topic).toList());
+        migrations = new Migrations(servers::database, feed);
+        workload = new Workload(servers::database, ledger, migrations, plan.seed());
+        settings.set(Settings.RECORD_LIMIT, recordLimit);
+        capture = switch (plan.host()) {
+            case COMMAND_LINE -> {
+                settings.set("exactly.once", ledger.isExactlyOnce());
+                yield new CommandLineCapture(settings, brokers.proxiedAddress(), journal);
+            }
+            case STANDBY -> new StandbyCapture(settings, brokers.proxiedAddress(), journal);
+            case CONNECT -> {
+                feed.createUnread(ConnectCapture.HEARTBEATS);
+                yield new ConnectCapture(settings, brokers, ledger.isExactlyOnce(), journal);
+            }
+        };
+        reloads = new Reloads(servers, settings, capture, workload, migrations, feed, this::awaitCaughtUp);
     }
 
     @Override
@@ -70,19 +78,21 @@ public final class PostgresSource implements Source {
     }
 
     @Override
-    public List<String> topics() {
-        return Stream.of(Table.values()).map(Table::topic).toList();
+    public Feed feed() {
+        return feed;
     }
 
     @Override
-    public void start() {
-        capture.start();
-        workload.insert(1, 0);
+    public void start(List<Step> opening) {
+        if (opening.isEmpty()) {
+            capture.start();
+            workload.start();
+        }
+        opening.forEach(this::inject);
         awaitCaughtUp();
         if (servers.canFailOver()) {
             servers.awaitSlotCopied();
         }
-        workload.start(seed);
     }
 
     @Override
@@ -90,7 +100,7 @@ public final class PostgresSource implements Source {
         if (fault == Fault.FAIL_OVER_POSTGRES && !servers.canFailOver()) {
             return Optional.of("it needs PostgreSQL 17 or later; set PG_VERSION or PG_BIN");
         }
-        return fault == Fault.FILL_STATE_DISK ? disk.cannotFill() : Optional.empty();
+        return fault == Fault.FILL_STATE_DISK ? ((CommandLineCapture) capture).cannotFillDisk() : Optional.empty();
     }
 
     @Override
@@ -98,13 +108,13 @@ public final class PostgresSource implements Source {
         Random dice = step.dice();
         switch (step.fault()) {
             case KILL_CAPTURE -> killCapture(dice, step.hold());
-            case PAUSE_CAPTURE -> Waits.freeze(capture.process(), step.hold());
-            case DEPOSE_CAPTURE -> deposeCapture(step.hold());
-            case FILL_STATE_DISK -> fillStateDisk(step.hold());
+            case PAUSE_CAPTURE -> capture.freeze(step.hold());
+            case DEPOSE_CAPTURE -> capture.depose(step.hold());
+            case FILL_STATE_DISK -> ((CommandLineCapture) capture).fillDisk(step.hold());
             case CHANGE_CAPTURE_SETTINGS -> changeSettings(dice);
             case SWITCH_CAPTURE_MODE -> {
-                endCapture(dice);
-                capture.set("exactly.once", ledger.switchMode());
+                capture.end(dice.nextBoolean());
+                settings.set("exactly.once", ledger.switchMode());
                 capture.start();
             }
             case OVERSIZE_ROW -> writeOversizeRow();
@@ -118,98 +128,90 @@ public final class PostgresSource implements Source {
                 servers.proxy().end(TcpProxy.Impediment.STALLED);
             }
             case ALTER_TABLE -> schemaChanges.make(dice);
+            case REWRITE_TABLE -> migrations.rewrite(dice);
+            case RENAME_TABLE -> migrations.rename();
+            case TRUNCATE_TABLE -> migrations.truncate();
+            case ATTACH_PARTITION -> migrations.attachPartition(dice);
+            case TRUNCATE_PARTITION -> migrations.truncatePartition();
+            case DETACH_PARTITION -> migrations.detachPartition(dice);
+            case INCREMENTAL_SNAPSHOT ->
+                migrations.askForSnapshot(workload.tables().stream()
+                        .filter(table -> dice.nextInt(3) > 0 || table.equals(Table.PLAIN.toString()))
+                        .toList());
+            case KILL_FIRST_SNAPSHOT -> reloads.killSnapshot("initial", step.hold());
+            case KILL_SNAPSHOT -> reloads.killLaterSnapshot(step.hold());
+            case RECREATE_TABLE_TOPIC -> reloads.recreateTopics(dice, step.hold());
+            case RESTORE_POSTGRES -> reloads.restore(dice, step.hold());
             default -> throw new IllegalArgumentException(step.fault() + " is no fault of PostgreSQL");
         }
     }
 
     private void killCapture(Random dice, Duration hold) {
-        capture.release().kill();
-        Waits.pass(hold);
+        capture.crash(hold);
         if (dice.nextInt(4) == 0) {
             // Once more, while it starts.
-            capture.launch();
             Waits.pass(Duration.ofMillis(500 + dice.nextInt(2000)));
-            capture.release().kill();
+            capture.crash(Duration.ZERO);
         }
-        capture.start();
-    }
-
-    /** It freezes, another takes over from what Kafka has, and then the two run side by side for a while. */
-    private void deposeCapture(Duration rivalry) {
-        ChildProcess deposed = capture.release();
-        Path itsState = capture.stateFolder();
-        deposed.pause();
-        capture.move();
-        capture.start();
-        Waits.pass(Duration.ofSeconds(1));
-        deposed.resume();
-        Waits.pass(rivalry.plusSeconds(1));
-        deposed.kill();
-        Folders.delete(itsState);
-    }
-
-    private void endCapture(Random dice) {
-        if (dice.nextBoolean()) {
-            capture.release().kill();
-        } else {
-            capture.release().stop();
-        }
-    }
-
-    /** Capture stores a position whenever it has delivered something, so it soon meets the full disk. */
-    private void fillStateDisk(Duration hold) {
-        ChildProcess process = capture.release();
-        Waits.within(Waits.PATIENCE, () -> {
-            // Replacing a file frees the room that it had.
-            disk.fill();
-            return !process.isAlive();
-        });
-        capture.expectStop(Duration.ofSeconds(1), "offset file", "room");
-        Waits.pass(hold);
-        disk.free();
-        capture.start();
+        capture.awaitLog(Capture.STREAMING);
     }
 
     private void changeSettings(Random dice) {
-        endCapture(dice);
-        capture.set("producer.override.compression.type", Dice.oneOf(dice, "none", "lz4", "snappy", "zstd", "gzip"));
-        capture.set("producer.override.linger.ms", Dice.oneOf(dice, "0", "5", "200"));
-        capture.set("producer.override.batch.size", Dice.oneOf(dice, "1024", "16384", "131072"));
-        capture.set("producer.override.max.in.flight.requests.per.connection", Dice.oneOf(dice, "1", "5"));
-        capture.set("snapshot.mode", Dice.oneOf(dice, "initial", "always"));
-        capture.launch();
-        capture.set("snapshot.mode", "initial");
+        capture.end(dice.nextBoolean());
+        settings.set("producer.override.compression.type", Dice.oneOf(dice, "none", "lz4", "snappy", "zstd", "gzip"));
+        settings.set("producer.override.linger.ms", Dice.oneOf(dice, "0", "5", "200"));
+        settings.set("producer.override.batch.size", Dice.oneOf(dice, "1024", "16384", "131072"));
+        settings.set("producer.override.max.in.flight.requests.per.connection", Dice.oneOf(dice, "1", "5"));
+        reloads.launch(Dice.oneOf(dice, "initial", "always"));
         // The next fault may interrupt the snapshot.
-        capture.awaitLog("streaming from slot", "taking a snapshot");
+        capture.awaitLog(Capture.STREAMING, Capture.SNAPSHOT);
     }
 
     /** The limit only ever rises, since capture may meet an earlier row again. */
     private void writeOversizeRow() {
         capture.release();
         workload.insert(1, recordLimit);
-        capture.expectStop(Waits.PATIENCE, "bytes is more than", RECORD_LIMIT);
+        capture.expectStop(Waits.PATIENCE, capture.oversizeWords());
         recordLimit += 4000;
-        capture.set(RECORD_LIMIT, recordLimit);
+        settings.set(Settings.RECORD_LIMIT, recordLimit);
         capture.start();
     }
 
     @Override
     public void awaitCaughtUp() {
         AtomicReference<String> written = new AtomicReference<>();
-        Waits.insist("PostgreSQL answers", () -> written.set(flushedLsn()));
+        Waits.insist("PostgreSQL answers", () -> written.set(servers.flushedLsn()));
         String query =
                 "SELECT count(*) FROM pg_replication_slots WHERE slot_name = '%s' AND confirmed_flush_lsn >= '%s'"
                         .formatted(Servers.SLOT, written.get());
         Waits.until("pg-capture has caught up", () -> servers.database().number(query) == 1);
     }
 
-    private String flushedLsn() {
-        return servers.database().text("SELECT pg_current_wal_flush_lsn()");
+    /** Only exactly-once delivery has a deposed process. */
+    @Override
+    public boolean mayLandLate() {
+        return false;
+    }
+
+    @Override
+    public void repair() {
+        Map<String, String> file = settings.copy();
+        // Without the offset, as on Kafka Connect, the command knows a hidden column only by its present name.
+        file.put("column.exclude.list", "public\\..*\\.(secret|hidden)");
+        List<String> arguments =
+                new ArrayList<>(List.of("verify", "--repair", "--bootstrap-servers", brokers.directAddress()));
+        arguments.addAll(capture.options());
+        try (PgCapture program = new PgCapture().connector(file)) {
+            PgCapture.Result result = program.run(arguments.toArray(String[]::new));
+            if (result.exitCode() != 0) {
+                throw new IllegalStateException("the repair has failed: " + result);
+            }
+        }
     }
 
     @Override
     public void flood() {
-        workload.insert(Capture.HEAP_MEGABYTES * 1024 * 1024 / FLOOD_ROW_BYTES + 100, FLOOD_ROW_BYTES);
+        workload.insert(Instance.HEAP_MEGABYTES * 1024 * 1024 / FLOOD_ROW_BYTES + 100, FLOOD_ROW_BYTES);
         // A capture with no bound would take it all, and the server would never have to wait for it.
         Waits.within(
                 Duration.ofSeconds(10),
@@ -219,42 +221,27 @@ public final class PostgresSource implements Source {
                         > 0);
     }
 
-    @Override
-    public List<Delivery> decode(List<Received> records) {
-        return Records.decode(records);
-    }
-
     /** Another reader takes changes from the slot while capture is down. */
     @Override
     public long loseHistory() {
-        capture.release().stop();
+        long delivered = workload.insert(1, 0);
+        awaitCaughtUp();
+        capture.end(false);
         workload.insert(3, 0);
-        String advance = "SELECT pg_replication_slot_advance('%s', '%s')".formatted(Servers.SLOT, flushedLsn());
+        workload.delete(delivered);
+        String advance = "SELECT pg_replication_slot_advance('%s', '%s')".formatted(Servers.SLOT, servers.flushedLsn());
         Waits.insist("the slot is advanced", () -> servers.database().execute(advance));
         long gapEnd = ledger.stamp();
         workload.insert(3, 0);
         capture.launchToFail();
-        capture.expectStop(Waits.PATIENCE, "slot [" + Servers.SLOT + "]", "ahead of", "when_needed");
+        capture.expectStop(Waits.PATIENCE, List.of("slot [" + Servers.SLOT + "]", "ahead of", "when_needed"));
         return gapEnd;
     }
 
-    /** The offset file is made to agree with the slot, so that capture cannot know. It becomes one of version 1, which has no checksum and no last commit. */
     @Override
     public void skipGap() {
-        String lsn = servers.database()
-                .text("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = '" + Servers.SLOT + "'");
-        Path file = capture.stateFolder().resolve(Servers.DATABASE + ".offset");
-        try {
-            String offset = Files.readString(file);
-            Files.writeString(
-                    file,
-                    offset.replaceFirst("(?m)^lsn=.*", "lsn=" + lsn)
-                            .replaceFirst("(?m)^ordinal=.*", "ordinal=0")
-                            .replaceFirst("(?m)^version=.*", "version=1")
-                            .replaceAll("(?m)^(checksum|last\\.commit)=.*", ""));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        capture.moveOffsetTo(servers.database()
+                .text("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = '" + Servers.SLOT + "'"));
         capture.start();
     }
 
@@ -268,6 +255,6 @@ public final class PostgresSource implements Source {
         workload.abandon();
         capture.close();
         servers.close();
-        disk.close();
+        feed.close();
     }
 }

@@ -98,6 +98,49 @@ final class Servers implements AutoCloseable {
         });
     }
 
+    /** Copies the primary's files, and returns what puts them back. There is no standby in between. */
+    Runnable backUp() {
+        PostgresServer follower = standby;
+        if (follower != null) {
+            configure(primary, "synchronous_standby_names = ''");
+            configure(primary, "synchronized_standby_slots = ''");
+            standby = null;
+            pastLogs = pastLogs + follower.process().log();
+            follower.close();
+            Waits.insist(
+                    "the standby's slot is dropped",
+                    () -> database().execute("SELECT pg_drop_replication_slot('standby')"));
+        }
+        Runnable restore = primary.backUp();
+        return () -> {
+            long lastTransaction = database().number("SELECT txid_current()");
+            restore.run();
+            // The ledger knows a delete by its transaction's id, so none may be used again.
+            database()
+                    .execute("DO $$ BEGIN WHILE txid_current() <= " + lastTransaction
+                            + " LOOP COMMIT; END LOOP; END $$");
+            if (canFailOver()) {
+                addStandby();
+            }
+        };
+    }
+
+    String flushedLsn() {
+        return database().text("SELECT pg_current_wal_flush_lsn()");
+    }
+
+    /** Writes WAL that no captured table has a part in, until there is more than this. */
+    void writePast(String lsn) {
+        while (database()
+                .text("SELECT pg_current_wal_flush_lsn() <= '" + lsn + "'")
+                .equals("t")) {
+            database()
+                    .execute(
+                            "INSERT INTO receipts SELECT -1 FROM generate_series(1, 5000)",
+                            "DELETE FROM receipts WHERE id = -1");
+        }
+    }
+
     String log() {
         PostgresServer follower = standby;
         return pastLogs

@@ -2,7 +2,7 @@ package io.tailrace.chaos.postgres;
 
 import java.util.Locale;
 
-/** The captured tables, which have the same columns to begin with. */
+/** The tables of which the ledger has an account. They have the same columns to begin with. */
 enum Table {
     /** The default replica identity, under which an unchanged TOAST value is not sent. */
     PLAIN,
@@ -10,7 +10,11 @@ enum Table {
     WHOLE;
 
     String topic() {
-        return Servers.DATABASE + ".public." + this;
+        return topicOf(toString());
+    }
+
+    static String topicOf(String table) {
+        return Servers.DATABASE + ".public." + table;
     }
 
     String key(long id) {

@@ -22,8 +22,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** Two writers whose transactions interleave and contend for a few keys. */
+/** Two writers whose transactions interleave and contend for a few keys, and one for the tables that migrate. */
 final class Workload implements Writers {
     private static final int WRITERS = 2;
     private static final int HOT_IDS = 40;
@@ -34,6 +35,8 @@ final class Workload implements Writers {
 
     private final Supplier<PostgresDatabase> database;
     private final Ledger ledger;
+    private final Migrations migrations;
+    private final Random seeds;
     private final Repeater writers = new Repeater();
     private final Queue<Transaction> unanswered = new ConcurrentLinkedQueue<>();
     private final AtomicLong unusedId = new AtomicLong(1_000_000);
@@ -43,16 +46,35 @@ final class Workload implements Writers {
         boolean run(Transaction transaction) throws SQLException;
     }
 
-    Workload(Supplier<PostgresDatabase> database, Ledger ledger) {
+    Workload(Supplier<PostgresDatabase> database, Ledger ledger, Migrations migrations, long seed) {
+        this.migrations = migrations;
+        this.seeds = new Random(seed);
         this.database = database;
         this.ledger = ledger;
         database.get().execute("CREATE TABLE receipts (id bigint)", Table.PLAIN.definition(), Table.WHOLE.definition());
     }
 
-    void start(long seed) {
+    @Override
+    public void start() {
         for (int writer = 0; writer < WRITERS; writer++) {
-            Random random = new Random(seed + writer);
+            Random random = new Random(seeds.nextLong());
             writers.start(PAUSE, () -> run(TRANSACTIONS_PER_CONNECTION, transaction -> improvise(transaction, random)));
+        }
+        Random random = new Random(seeds.nextLong());
+        writers.start(PAUSE, () -> writeToMigrating(random));
+    }
+
+    private void writeToMigrating(Random random) {
+        try (Connection connection = database.get().connect();
+                Statement statement = connection.createStatement()) {
+            while (!writers.isStopping()) {
+                statement.execute(migrations.write(random));
+                Waits.pass(PAUSE);
+            }
+        } catch (SQLException e) {
+            if (e.getSQLState() != null && e.getSQLState().matches("22.*|42(?!P01).*")) {
+                throw new IllegalStateException(e);
+            }
         }
     }
 
@@ -87,13 +109,27 @@ final class Workload implements Writers {
         return random.nextInt(8) > 0;
     }
 
-    /** Commits new rows in one transaction, whatever it takes, and never touches them again. */
-    void insert(int rows, int noteLength) {
+    /** Commits new rows in one transaction, whatever it takes, and returns the first id. The writers never touch them. */
+    long insert(int rows, int noteLength) {
+        AtomicLong first = new AtomicLong();
         Waits.until(
                 "an insert commits",
                 () -> run(1, transaction -> {
                     transaction.begin(List.of());
-                    transaction.put(Table.PLAIN, unusedId.getAndAdd(rows), rows, noteLength, 0);
+                    first.set(unusedId.getAndAdd(rows));
+                    transaction.put(Table.PLAIN, first.get(), rows, noteLength, 0);
+                    return true;
+                }));
+        return first.get();
+    }
+
+    /** Deletes a row that {@link #insert} has made. */
+    void delete(long id) {
+        Waits.until(
+                "a delete commits",
+                () -> run(1, transaction -> {
+                    transaction.begin(List.of());
+                    transaction.delete(Table.PLAIN, id);
                     return true;
                 }));
     }
@@ -102,7 +138,7 @@ final class Workload implements Writers {
     private boolean run(int transactions, Script script) {
         try (Connection connection = database.get().connect();
                 Statement statement = connection.createStatement()) {
-            for (int number = 0; number < transactions; number++) {
+            for (int number = 0; number < transactions && !writers.isStopping(); number++) {
                 Transaction transaction = new Transaction(statement, ledger);
                 unanswered.add(transaction);
                 boolean commit = script.run(transaction);
@@ -135,15 +171,23 @@ final class Workload implements Writers {
         writers.abandon();
     }
 
+    List<String> tables() {
+        return Stream.concat(Stream.of(Table.values()).map(Table::toString), migrations.tables().stream())
+                .toList();
+    }
+
     @Override
-    public Map<String, String> state() {
-        Map<String, String> marks = new HashMap<>();
-        for (Table table : Table.values()) {
-            for (String text : database.get().rows("SELECT to_json(t) FROM (SELECT id, stamp FROM " + table + ") t")) {
+    public Map<String, Map<String, Map<String, String>>> rows() {
+        Map<String, Map<String, Map<String, String>>> byTopic = new HashMap<>();
+        for (String table : tables()) {
+            String topic = Table.topicOf(table);
+            Map<String, Map<String, String>> rows = new HashMap<>();
+            for (String text : database.get().rows("SELECT to_jsonb(t) - 'secret' - 'hidden' FROM " + table + " t")) {
                 JsonNode row = Json.parse(text);
-                marks.put(table.key(row.path("id").asLong()), Change.markOf(row));
+                rows.put(topic + "/" + row.path("id"), Change.fieldsOf(row));
             }
+            byTopic.put(topic, rows);
         }
-        return marks;
+        return byTopic;
     }
 }

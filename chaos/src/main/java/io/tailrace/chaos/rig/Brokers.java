@@ -6,31 +6,48 @@ import io.tailrace.chaos.schedule.Step;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.KafkaCluster;
 import io.tailrace.testkit.Ports;
-import io.tailrace.testkit.Received;
 import io.tailrace.testkit.TcpProxy;
 import io.tailrace.testkit.TcpProxy.Impediment;
-import io.tailrace.testkit.TopicReader;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Three brokers. Capture reaches each through a proxy, and the checker directly. */
+/** Three brokers, or one. Capture reaches each through a proxy, and the checker directly. */
 public final class Brokers implements Target {
-    private final List<Integer> ports =
-            Stream.generate(Ports::free).limit(KafkaCluster.SIZE).toList();
-    private final List<TcpProxy> proxies = ports.stream().map(TcpProxy::new).toList();
-    private final KafkaCluster cluster = new KafkaCluster(this::settings);
+    private final List<Integer> ports;
+    private final List<TcpProxy> proxies;
+    private final List<KafkaBroker> brokers = new CopyOnWriteArrayList<>();
     private final Runnable duringOutage;
 
-    /** Starts them. An outage does not end before {@code duringOutage} returns. */
-    public Brokers(Runnable duringOutage) {
+    /** An outage does not end before {@code duringOutage} returns. */
+    public Brokers(boolean single, Runnable duringOutage) {
+        ports = Stream.generate(Ports::free)
+                .limit(single ? 1 : KafkaCluster.SIZE)
+                .toList();
+        proxies = ports.stream().map(TcpProxy::new).toList();
         this.duringOutage = duringOutage;
     }
 
+    public void start() {
+        if (count() == 1) {
+            brokers.add(new KafkaBroker(settings(0)));
+        } else {
+            IntStream.range(0, count())
+                    .mapToObj(new KafkaCluster(this::settings)::broker)
+                    .forEach(brokers::add);
+        }
+    }
+
+    public int count() {
+        return ports.size();
+    }
+
     private Map<String, String> settings(int number) {
-        return Map.of(
+        Map<String, String> settings = new HashMap<>(Map.of(
                 "listeners", "PROXIED://127.0.0.1:" + ports.get(number),
                 "advertised.listeners",
                         "PROXIED://127.0.0.1:" + proxies.get(number).port(),
@@ -41,7 +58,10 @@ public final class Brokers implements Target {
                 "replica.lag.time.max.ms", "5000",
                 "leader.imbalance.check.interval.seconds", "10",
                 "num.network.threads", "1",
-                "num.io.threads", "2");
+                "num.io.threads", "2"));
+        // Capture must find a deleted topic missing, until the suite creates it again.
+        settings.put("auto.create.topics.enable", "false");
+        return settings;
     }
 
     /** The value of {@code bootstrap.servers} for capture. */
@@ -49,22 +69,16 @@ public final class Brokers implements Target {
         return proxies.stream().map(proxy -> "127.0.0.1:" + proxy.port()).collect(joining(","));
     }
 
-    public void createTopic(String topic) {
-        cluster.createTopic(topic, 3);
-    }
-
-    /** All that a {@code read_committed} consumer gets, once no transaction is open. */
-    public List<Received> read(String topic) {
-        try (TopicReader reader = cluster.reader(topic)) {
-            return reader.readSettled();
-        }
+    /** The value of {@code bootstrap.servers} that no fault of the network touches. */
+    public String directAddress() {
+        return brokers.stream().map(KafkaBroker::address).collect(joining(","));
     }
 
     @Override
     public void inject(Step step) {
         Random dice = step.dice();
-        int number = dice.nextInt(KafkaCluster.SIZE);
-        KafkaBroker broker = cluster.broker(number);
+        int number = dice.nextInt(count());
+        KafkaBroker broker = brokers.get(number);
         List<TcpProxy> chosen = dice.nextBoolean() ? proxies : List.of(proxies.get(number));
         Runnable hold = () -> Waits.pass(step.hold());
         switch (step.fault()) {
@@ -107,15 +121,15 @@ public final class Brokers implements Target {
     @Override
     public Map<String, String> logs() {
         Map<String, String> logs = new HashMap<>();
-        for (int number = 0; number < KafkaCluster.SIZE; number++) {
-            logs.put("broker-" + number, cluster.broker(number).process().log());
+        for (int number = 0; number < brokers.size(); number++) {
+            logs.put("broker-" + number, brokers.get(number).process().log());
         }
         return logs;
     }
 
     @Override
     public void close() {
-        cluster.close();
+        brokers.forEach(KafkaBroker::close);
         proxies.forEach(TcpProxy::close);
     }
 }

@@ -20,14 +20,21 @@ public final class Repeater {
         }));
     }
 
+    /** Whether a long task should end early. */
+    public boolean isStopping() {
+        return stopping;
+    }
+
     /** Lets the tasks end, without waiting. */
     public void abandon() {
         stopping = true;
     }
 
-    /** Waits for the tasks to end, and throws if one of them has. */
+    /** Waits for the tasks to end, and throws if one of them has. Others can be started afterwards. */
     public void stop() {
         abandon();
         threads.forEach(CompletableFuture::join);
+        threads.clear();
+        stopping = false;
     }
 }

@@ -24,6 +24,17 @@ public enum Fault {
     CUT_POSTGRES(Party.POSTGRES_NETWORK, 4, 0),
     STALL_POSTGRES(Party.POSTGRES_NETWORK, 2, 6000),
     ALTER_TABLE(Party.TABLES, 4, 0),
+    REWRITE_TABLE(Party.TABLES, 4, 0),
+    RENAME_TABLE(Party.TABLES, 1, 0),
+    TRUNCATE_TABLE(Party.TABLES, 1, 0),
+    ATTACH_PARTITION(Party.TABLES, 2, 0),
+    TRUNCATE_PARTITION(Party.TABLES, 1, 0),
+    DETACH_PARTITION(Party.TABLES, 1, 0),
+    INCREMENTAL_SNAPSHOT(Party.TABLES, 2, 0),
+    KILL_FIRST_SNAPSHOT(Party.CAPTURE, Phase.OPENING, 1000),
+    KILL_SNAPSHOT(Party.CAPTURE, Phase.CLOSING, 1000),
+    RECREATE_TABLE_TOPIC(Party.CAPTURE, Phase.CLOSING, 2000),
+    RESTORE_POSTGRES(Party.SERVERS, Phase.CLOSING, 2000),
 
     KILL_NODE(Party.NODES, 2, 1000),
     PAUSE_NODE(Party.NODES, 3, 3000),
@@ -34,14 +45,27 @@ public enum Fault {
     CHANGE_PLUGIN_SETTINGS(Party.PLUGIN, 4, 2000),
     SWITCH_PLUGIN_MODE(Party.PLUGIN, 0, 0),
     BACKFILL(Party.PLUGIN, 1, 0),
-    OVERSIZE_DOCUMENT(Party.PLUGIN, 1, 0);
+    OVERSIZE_DOCUMENT(Party.PLUGIN, 1, 0),
+    CHANGE_KEY_COLUMN(Party.PLUGIN, Phase.CLOSING, 2000),
+    RECREATE_INDEX_TOPIC(Party.PLUGIN, Phase.CLOSING, 2000),
+    RESTORE_INDEX(Party.SHARDS, Phase.CLOSING, 2000);
 
     private final Party party;
+    private final Phase phase;
     private final int cards;
     private final int longestMillis;
 
     Fault(Party party, int cards, int longestMillis) {
+        this(party, Phase.OVERLAPPING, cards, longestMillis);
+    }
+
+    Fault(Party party, Phase phase, int longestMillis) {
+        this(party, phase, 1, longestMillis);
+    }
+
+    Fault(Party party, Phase phase, int cards, int longestMillis) {
         this.party = party;
+        this.phase = phase;
         this.cards = cards;
         this.longestMillis = longestMillis;
     }
@@ -50,7 +74,11 @@ public enum Fault {
         return party;
     }
 
-    /** How often it is in the deck. A switch of mode is not, since it has rounds of its own. */
+    public Phase phase() {
+        return phase;
+    }
+
+    /** How often it is in its deck. A switch of mode is not, since it has rounds of its own. */
     int cards() {
         return cards;
     }
