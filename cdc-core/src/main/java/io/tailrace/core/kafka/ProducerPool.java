@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
  * guarantee that no stream has used holds no memory and runs no thread.
  *
  * <p>Unless {@code linger.ms} is set, an at-least-once record waits 2 ms for others to join it, or up to 25 ms under
- * heavy load. Exactly-once records are committed every 100 ms.
+ * heavy load. Exactly-once records are committed after 5 ms, or up to a second under heavy load.
  *
  * <p>The pool is thread-safe, and only {@link #close} waits.
  */

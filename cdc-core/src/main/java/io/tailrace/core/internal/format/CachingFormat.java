@@ -4,6 +4,7 @@ import io.tailrace.core.Event;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes an event once, however often a sink declines it and asks again. */
@@ -34,5 +35,10 @@ public final class CachingFormat implements Format<Event> {
     @Override
     public byte[] stubValue(Event event, int recordBytes) {
         return format.stubValue(event, recordBytes);
+    }
+
+    @Override
+    public Set<String> expectedTopics() {
+        return format.expectedTopics();
     }
 }

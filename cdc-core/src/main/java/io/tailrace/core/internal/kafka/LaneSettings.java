@@ -61,7 +61,7 @@ public final class LaneSettings {
         producer.putIfAbsent("enable.metrics.push", "false");
         if (isTransactional()) {
             // A dead producer's open transaction holds consumers back for this long, unless it is fenced first.
-            long timeoutMillis = number("transaction.timeout.ms", 30_000);
+            long timeoutMillis = transactionTimeout().toMillis();
             producer.put("transaction.timeout.ms", Long.toString(timeoutMillis));
             producer.put("max.block.ms", Long.toString(timeoutMillis));
             long leastMillis = lingerMillis + number("request.timeout.ms", 30_000);
@@ -140,6 +140,15 @@ public final class LaneSettings {
     /** The setting behind {@link #maxRecordBytes}. */
     public String recordLimitName() {
         return nameOf(producerBytes < maxRequestBytes ? "buffer.memory" : "max.request.size");
+    }
+
+    public Duration transactionTimeout() {
+        return Duration.ofMillis(number("transaction.timeout.ms", 30_000));
+    }
+
+    /** How many batches a producer has memory for. */
+    public long batches() {
+        return producerBytes / Math.max(1, batchBytes);
     }
 
     public Duration linger() {

@@ -11,6 +11,7 @@ import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.core.internal.kafka.producer.AtLeastOncePool;
 import io.tailrace.core.internal.kafka.transactional.TransactionalPool;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
@@ -23,6 +24,7 @@ public final class TestSource implements Format<TestChange> {
     public final List<TestChange> changes;
     public Sink<TestChange> sink;
     public String topic = "topic";
+    public Set<String> expectedTopics = Set.of();
     public boolean stubs;
     public int rewinds;
 
@@ -62,6 +64,11 @@ public final class TestSource implements Format<TestChange> {
     @Override
     public boolean sendsStubs() {
         return stubs;
+    }
+
+    @Override
+    public Set<String> expectedTopics() {
+        return expectedTopics;
     }
 
     private void openAt(Position bookmark) {

@@ -28,11 +28,21 @@ final class AdaptiveLinger {
         void awaitRecord();
     }
 
+    /** What else is done under heavy load. */
+    interface HeavyLoad {
+        /** Runs before each long linger. */
+        default void lasts() {}
+
+        default void ends() {}
+    }
+
     private final Clock clock;
+    private final HeavyLoad heavyLoad;
     private final Runnable flush;
     private final AtomicInteger uncountedRecords = new AtomicInteger();
 
-    AdaptiveLinger(Clock clock, Runnable flush) {
+    AdaptiveLinger(Clock clock, Runnable flush, HeavyLoad heavyLoad) {
+        this.heavyLoad = heavyLoad;
         this.clock = clock;
         this.flush = flush;
     }
@@ -56,8 +66,10 @@ final class AdaptiveLinger {
     private void awaitEndOfHeavyLoad() throws InterruptedException {
         int records;
         do {
+            heavyLoad.lasts();
             records = recordsAfter(LONG_MILLIS);
         } while (records >= HEAVY_LOAD_LASTS);
+        heavyLoad.ends();
     }
 
     /** Sleeps, and returns how many records have been sent since the last count. */

@@ -1,9 +1,13 @@
 package io.tailrace.core.internal.kafka.producer;
 
+import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.ThreadScheduler;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.producer.Callback;
@@ -16,14 +20,30 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A producer with a long {@code linger.ms}, and a thread that flushes it early when the {@link AdaptiveLinger} says so.
- * Only latency depends on that thread: without it, every record is still sent.
+ * Under heavy load on very many topics, that thread also hands the records over, through a {@link BurstQueue}.
  */
 final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
-    private final AdaptiveLinger linger = new AdaptiveLinger(new SystemClock(), this::flush);
+    private static final int MANY_TOPICS = 256;
+
+    private static final Future<RecordMetadata> NO_RESULT =
+            CompletableFuture.failedFuture(new IllegalStateException("only the callback gets this record's result"));
+
+    private final AdaptiveLinger linger = new AdaptiveLinger(new SystemClock(), this::flush, new Bursts());
+    private final BurstQueue bursts = new BurstQueue(this::sendNow, this::awaitRoom);
     private final Thread lingerThread = ThreadScheduler.newThread("tailrace-linger", this::runLinger);
+
+    /** Up to {@link #MANY_TOPICS} of the topics that it has sent to. */
+    private final Set<String> topics = ConcurrentHashMap.newKeySet();
+
+    /** Larger batches must still be seen to run out, which is what makes them shrink. */
+    private final boolean hasSmallestBatches;
+
+    private volatile boolean closed;
 
     private AdaptiveProducer(Map<String, Object> settings, Runnable onMetadata) {
         super(settings, new MetadataListener(onMetadata), new ByteArraySerializer());
+        hasSmallestBatches =
+                Long.parseLong(settings.getOrDefault("batch.size", 0).toString()) <= LanePolicy.DEFAULT_BATCH_BYTES;
     }
 
     static AdaptiveProducer start(Map<String, Object> settings, Runnable onMetadata) {
@@ -36,16 +56,30 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
 
     @Override
     public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
-        Future<RecordMetadata> result = super.send(record, callback);
+        if (hasSmallestBatches && topics.size() < MANY_TOPICS) {
+            topics.add(record.topic());
+        }
+        Future<RecordMetadata> result =
+                callback != null && bursts.offer(record, callback) ? NO_RESULT : super.send(record, callback);
         if (linger.onRecord()) {
             LockSupport.unpark(lingerThread);
         }
         return result;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the result.
+    private void sendNow(ProducerRecord<byte[], byte[]> record, Callback callback) {
+        super.send(record, callback);
+    }
+
+    private void awaitRoom() {
+        flush();
+        LockSupport.parkNanos(Duration.ofMillis(1).toNanos());
+    }
+
     private void runLinger() {
         try {
-            while (!lingerThread.isInterrupted()) {
+            while (!closed) {
                 linger.step();
             }
         } catch (InterruptedException | InterruptException closing) {
@@ -55,8 +89,27 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
 
     @Override
     public void close(Duration timeout) {
-        lingerThread.interrupt();
+        closed = true;
+        // A record that fails in a burst closes its lane from that thread.
+        if (!lingerThread.equals(Thread.currentThread())) {
+            lingerThread.interrupt();
+        }
         super.close(timeout);
+    }
+
+    private final class Bursts implements AdaptiveLinger.HeavyLoad {
+        @Override
+        public void lasts() {
+            if (topics.size() >= MANY_TOPICS) {
+                bursts.release();
+                flush();
+            }
+        }
+
+        @Override
+        public void ends() {
+            bursts.stop();
+        }
     }
 
     private static final class SystemClock implements AdaptiveLinger.Clock {

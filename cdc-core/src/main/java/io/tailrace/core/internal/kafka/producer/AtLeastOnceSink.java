@@ -60,6 +60,7 @@ final class AtLeastOnceSink<E extends Event> implements Sink<E> {
         try {
             partition = partitionOf(record, permit);
         } catch (KafkaException e) {
+            lane.prefetch(format.expectedTopics());
             stream.onMetadataMissing(lane.explain(record.topic(), e));
             return false;
         }

@@ -10,6 +10,7 @@ import io.tailrace.core.internal.kafka.ErrorClassifier;
 import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.Scheduler;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Optional;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class AtLeastOnceStream implements ProducerLane.Member {
     private static final Duration STALL_TIMEOUT = Duration.ofSeconds(10);
+
+    /** After this many probes in a row have arrived, the first records of further partitions are sent side by side. */
+    private static final int PROBES_BEFORE_TRUST = 8;
 
     private final AtLeastOncePool pool;
     private final Scheduler scheduler;
@@ -43,6 +47,10 @@ final class AtLeastOnceStream implements ProducerLane.Member {
     /** When the oldest record in flight last changed. Acknowledging a later record does not count as progress. */
     private long progressAtNanos;
 
+    /** The partitions whose first record is in flight beside others. Each takes no second record until that has arrived. */
+    private final Set<ProbeTracker.PartitionState> openingPartitions = new HashSet<>();
+
+    private int probesArrived;
     private boolean rewindDue;
     private boolean closed;
     private boolean waitingForRoom;
@@ -129,20 +137,34 @@ final class AtLeastOnceStream implements ProducerLane.Member {
         }
     }
 
-    /** Registers a record that is about to be sent, or returns null if the stream has ended or lost records. */
+    /** Registers a record that is about to be sent. Returns null if it must wait, or the stream has ended or lost records. */
     synchronized @Nullable InFlightRecord begin(InFlightRecord.Info info) {
         if (closed || rewindDue) {
+            return null;
+        }
+        if (!openingPartitions.isEmpty() && openingPartitions.contains(info.partition())) {
+            waitingForRoom = true;
             return null;
         }
         long now = scheduler.nanoTime();
         if (watermark.isDrained()) {
             progressAtNanos = now;
         }
-        probing = !info.partition().needsNoProbe(info.bytes(), now)
-                || info.bytes() >= suspectBytes
-                || (suspectPosition != null && suspectPosition.equals(info.position()));
+        boolean suspect =
+                info.bytes() >= suspectBytes || (suspectPosition != null && suspectPosition.equals(info.position()));
+        probing = suspect || !info.partition().needsNoProbe(info.bytes(), now);
+        // If such a record fails, it is found again by its position, and sent as a probe.
+        boolean opens = probing
+                && !suspect
+                && probesArrived >= PROBES_BEFORE_TRUST
+                && info.position() != null
+                && ProbeTracker.isSmall(info.bytes());
+        if (opens) {
+            probing = false;
+            openingPartitions.add(info.partition());
+        }
         waitingForRoom = probing;
-        InFlightRecord inFlight = new InFlightRecord(this, info, watermark, probing, now);
+        InFlightRecord inFlight = new InFlightRecord(this, info, watermark, probing, opens, now);
         inFlightRecords.add(inFlight);
         unackedBytes += inFlight.heldBytes();
         unmarkedRecord = inFlight;
@@ -196,6 +218,7 @@ final class AtLeastOnceStream implements ProducerLane.Member {
                 progressAtNanos = scheduler.nanoTime();
             }
             if (inFlight.probe) {
+                probesArrived = Math.min(PROBES_BEFORE_TRUST, probesArrived + 1);
                 recordTaken();
             }
             // Waiting until half of the limit is free lets the source send many records for each wake-up.
@@ -311,6 +334,9 @@ final class AtLeastOnceStream implements ProducerLane.Member {
         if (inFlight.probe) {
             probing = false;
         }
+        if (inFlight.opensPartition) {
+            openingPartitions.remove(inFlight.info.partition());
+        }
         assert invariant();
         return true;
     }
@@ -323,6 +349,8 @@ final class AtLeastOnceStream implements ProducerLane.Member {
     private void rewind() {
         watermark = new Watermark(watermark.reached());
         inFlightRecords.clear();
+        openingPartitions.clear();
+        probesArrived = 0;
         unackedBytes = 0;
         probing = false;
         rewindDue = true;
@@ -338,6 +366,7 @@ final class AtLeastOnceStream implements ProducerLane.Member {
         assert idle ? unackedBytes == 0 : unackedBytes > 0
                 : "[" + unackedBytes + "] bytes for [" + inFlightRecords.size() + "] records in flight";
         assert idle || !rewindDue : "records are in flight while a rewind is due";
+        assert !idle || openingPartitions.isEmpty() : "a partition waits for a record that is not in flight";
         assert !idle || !probing : "the stream waits for a probe that is not in flight";
         return true;
     }

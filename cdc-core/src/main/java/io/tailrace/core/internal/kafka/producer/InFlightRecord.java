@@ -33,17 +33,27 @@ final class InFlightRecord implements Callback {
     final Watermark.Ticket ticket;
     final boolean probe;
 
+    /** Whether it is alone in its partition, while other partitions go on. */
+    final boolean opensPartition;
+
     private final AtLeastOnceStream stream;
     private final long sentAtNanos;
     private @Nullable Thread sendingThread;
     private @Nullable Throwable immediateFailure;
 
-    InFlightRecord(AtLeastOnceStream stream, Info info, Watermark watermark, boolean probe, long sentAtNanos) {
+    InFlightRecord(
+            AtLeastOnceStream stream,
+            Info info,
+            Watermark watermark,
+            boolean probe,
+            boolean opensPartition,
+            long sentAtNanos) {
         this.stream = stream;
         this.info = info;
         this.watermark = watermark;
         this.ticket = watermark.ticket();
         this.probe = probe;
+        this.opensPartition = opensPartition;
         this.sentAtNanos = sentAtNanos;
     }
 

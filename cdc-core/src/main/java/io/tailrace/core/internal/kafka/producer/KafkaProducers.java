@@ -3,6 +3,7 @@ package io.tailrace.core.internal.kafka.producer;
 import io.tailrace.core.internal.kafka.admin.KafkaAdmin;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -27,6 +28,17 @@ final class KafkaProducers implements ProducerFactory {
         KafkaAdmin admin = new KafkaAdmin(settings);
         return admin.brokerSetting("auto.create.topics.enable")
                 .thenApply(value -> value.map(Boolean::parseBoolean).orElse(false))
+                .whenComplete((answer, failure) -> admin.close());
+    }
+
+    @Override
+    public CompletableFuture<Set<String>> existingTopics(Map<String, String> settings) {
+        KafkaAdmin admin = new KafkaAdmin(settings);
+        return admin.client()
+                .listTopics()
+                .names()
+                .toCompletionStage()
+                .toCompletableFuture()
                 .whenComplete((answer, failure) -> admin.close());
     }
 }

@@ -16,6 +16,9 @@ import org.apache.kafka.common.TopicPartition;
  * partition is still being created, or the record is too large) and accepts the second, idempotence does not keep their
  * order. So a producer's first record for each partition is a probe. So is a record that is larger than any that the
  * partition has accepted, because only the broker knows the topic's size limit.
+ *
+ * <p>A stream that meets many partitions would wait for a round trip at each. So once its probes have gone well, it keeps a
+ * small first record alone only within its partition, which is all that order needs.
  */
 final class ProbeTracker {
     /** Well below the day after which a broker forgets an idle producer by default. */
@@ -24,6 +27,11 @@ final class ProbeTracker {
     private static final int MIN_ACCEPTED_BYTES = 8192;
 
     private final Map<TopicPartition, PartitionState> entries = new ConcurrentHashMap<>();
+
+    /** Whether a record is too small to be worth a probe for its size alone. */
+    static boolean isSmall(int recordBytes) {
+        return recordBytes <= MIN_ACCEPTED_BYTES;
+    }
 
     PartitionState of(String topic, int partition) {
         return entries.computeIfAbsent(new TopicPartition(topic, partition), unused -> new PartitionState());

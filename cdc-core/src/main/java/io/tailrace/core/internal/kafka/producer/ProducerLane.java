@@ -33,6 +33,8 @@ final class ProducerLane {
     /** Most topics are created sooner than this, and then the brokers need not be asked whether they create them. */
     private static final Duration USUAL_CREATION_TIME = Duration.ofSeconds(2);
 
+    private static final int FEW_TOPICS = 8;
+
     /** A stream that is pinned to a lane. */
     interface Member {
         /** The lane has started, or failed to. */
@@ -57,6 +59,7 @@ final class ProducerLane {
     private volatile boolean hasLostPartitions;
     private final AtomicBoolean watchesLogins = new AtomicBoolean();
     private final AtomicBoolean asksAboutCreation = new AtomicBoolean();
+    private final AtomicBoolean hasPrefetched = new AtomicBoolean();
     private volatile boolean brokersCreateTopics;
 
     private ProducerLane(LaneSettings settings, ProducerFactory producers, Scheduler scheduler) {
@@ -132,6 +135,34 @@ final class ProducerLane {
             throw new KafkaException("topic [" + topic + "] was made anew");
         }
         return partitions;
+    }
+
+    /**
+     * Has the producer ask for the partitions of many topics in one request, once it has met a few. Asking about a missing
+     * topic could create it, so those are left out.
+     */
+    void prefetch(Set<String> expected) {
+        if (partitionCounts.size() >= FEW_TOPICS
+                && expected.size() > FEW_TOPICS
+                && hasPrefetched.compareAndSet(false, true)) {
+            scheduler.schedule(
+                    () -> {
+                        var unused = producers
+                                .existingTopics(settings.producer())
+                                .thenAccept(existing -> expected.stream()
+                                        .filter(existing::contains)
+                                        .forEach(this::askAbout));
+                    },
+                    0);
+        }
+    }
+
+    private void askAbout(String topic) {
+        try {
+            Objects.requireNonNull(producer).partitionsFor(topic);
+        } catch (KafkaException asked) {
+            // The producer never waits for an answer. Any real trouble shows at the topic's first record.
+        }
     }
 
     /** Explains a failure of {@link #partitionsOf}. After a failed login the lane is retired, so that the next reads its secrets again. */

@@ -8,7 +8,6 @@ import io.tailrace.core.internal.kafka.ErrorClassifier;
 import io.tailrace.core.internal.kafka.KafkaErrors;
 import io.tailrace.core.internal.kafka.PoolLogger;
 import io.tailrace.core.internal.kafka.Scheduler;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,18 +25,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The loop of a {@link TransactionalLane}'s thread. In each round it sends the records that the streams have ready, and
- * every 100 ms it commits them together with the streams' positions.
+ * when the {@link CommitSchedule} says so, it commits them together with the streams' positions.
  *
  * <p>Any failure ends the {@link TransactionalSession}. The streams then claim their keys again from a new session.
  */
 final class Committer implements Runnable {
     private static final Logger log = LogManager.getLogger(PoolLogger.NAME);
 
-    /** How long a transaction gathers records. A commit stops the sending for a few round trips. */
-    static final Duration INTERVAL = Duration.ofMillis(100);
-
     private final TransactionalLane lane;
     private final Scheduler clock;
+    private final CommitSchedule schedule;
     private final Supplier<TransactionalSession> sessions;
     private final Map<String, TransactionalStream> ownersByKey = new HashMap<>();
 
@@ -48,12 +45,12 @@ final class Committer implements Runnable {
     private Map<TransactionalStream, Obstacle> refused = new ConcurrentHashMap<>();
 
     private @Nullable TransactionalSession session;
-    private long commitAtNanos;
     private String lastFailure = "";
 
     Committer(TransactionalLane lane, Scheduler clock, Supplier<TransactionalSession> sessions) {
         this.lane = lane;
         this.clock = clock;
+        this.schedule = new CommitSchedule(lane.settings().transactionTimeout());
         this.sessions = sessions;
     }
 
@@ -61,7 +58,7 @@ final class Committer implements Runnable {
     public void run() {
         try {
             while (!lane.isRetired()) {
-                lane.awaitWork(sent.isEmpty() ? TimeUnit.HOURS.toNanos(1) : commitAtNanos - clock.nanoTime());
+                lane.awaitWork(sent.isEmpty() ? TimeUnit.HOURS.toNanos(1) : schedule.dueAtNanos() - clock.nanoTime());
                 lane.sleep(round());
             }
             // The lane is retired, so this last round commits the open transaction.
@@ -100,7 +97,7 @@ final class Committer implements Runnable {
     private void serve(TransactionalLane.Work work, TransactionalSession current) {
         work.readyStreams().forEach(stream -> send(stream, current));
         boolean claims = !work.claims().isEmpty() || !work.positionRequests().isEmpty();
-        if (claims || lane.isRetired() || clock.nanoTime() - commitAtNanos >= 0) {
+        if (claims || lane.isRetired() || clock.nanoTime() - schedule.dueAtNanos() >= 0) {
             commit(current);
         }
         if (claims) {
@@ -122,13 +119,16 @@ final class Committer implements Runnable {
             return;
         }
         if (sent.isEmpty()) {
-            commitAtNanos = clock.nanoTime() + INTERVAL.toNanos();
+            schedule.begin(clock.nanoTime());
         }
         sent.put(stream, batch.reached() != null ? batch.reached() : sent.get(stream));
         Map<TransactionalStream, Obstacle> refusals = refused;
         try {
-            for (OutboundRecord record : batch.recordsByTopic()) {
+            List<List<OutboundRecord>> byTopic = batch.recordsByTopic();
+            lane.noteTopics(byTopic.size());
+            for (OutboundRecord record : byTopic.stream().flatMap(List::stream).toList()) {
                 String topic = record.topic();
+                schedule.noteRecord(topic);
                 // With no key the producer would spread records over the partitions, and lose their order.
                 Integer partition =
                         record.partition() == null && record.key() == null ? Integer.valueOf(0) : record.partition();
@@ -157,12 +157,16 @@ final class Committer implements Runnable {
         // The records are flushed before the positions are sent. An uncommitted position blocks every read_committed
         // reader of the shared topic, so it must not wait there for slow records.
         current.flush();
-        sent.forEach((stream, position) -> {
+        long positionBytes = 0;
+        for (Map.Entry<TransactionalStream, @Nullable Position> reached : sent.entrySet()) {
+            Position position = reached.getValue();
             if (position != null) {
-                current.store(stream.key(), stream.storedAt(position));
+                positionBytes +=
+                        current.store(reached.getKey().key(), reached.getKey().storedAt(position));
             }
-        });
+        }
         current.commit();
+        schedule.noteCommit(positionBytes);
         sent.forEach(TransactionalStream::onCommitted);
         sent.clear();
         lane.recovered();

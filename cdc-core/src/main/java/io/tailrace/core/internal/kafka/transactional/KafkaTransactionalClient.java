@@ -117,6 +117,8 @@ final class KafkaTransactionalClient implements TransactionalClient {
         if (consumer(IsolationLevel.READ_UNCOMMITTED).partitionsFor(topic).isEmpty()) {
             throw new UnknownTopicOrPartitionException(topic);
         }
+        // Otherwise the first transaction would wait for each of its topics in turn, which may outlast its timeout.
+        producer().partitionsFor(topic);
         return Integer.parseInt(admin.topicSetting(topic, "max.message.bytes"));
     }
 

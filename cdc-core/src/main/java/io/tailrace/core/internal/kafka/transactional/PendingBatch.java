@@ -1,11 +1,13 @@
 package io.tailrace.core.internal.kafka.transactional;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import io.tailrace.core.Position;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.core.internal.kafka.RecordSizes;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Consecutive whole events of one stream, which go into the same Kafka transaction. Not thread-safe. */
@@ -41,9 +43,8 @@ final class PendingBatch {
      * The records grouped by topic, in order within each. A producer has memory for only a few batches, so records that
      * alternate among many topics would each be sent in a batch of their own.
      */
-    List<OutboundRecord> recordsByTopic() {
-        records.sort(Comparator.comparing(OutboundRecord::topic));
-        return records;
+    List<List<OutboundRecord>> recordsByTopic() {
+        return List.copyOf(new TreeMap<>(records.stream().collect(groupingBy(OutboundRecord::topic))).values());
     }
 
     long heldBytes() {

@@ -34,6 +34,12 @@ final class TransactionalLane {
     /** Once this many bytes are queued, the lane's thread is woken without waiting for more. */
     private static final long WAKE_UP_BYTES = 256 << 10;
 
+    /** Records that are spread over more topics than this gather for longer, or each would be a batch of its own. */
+    private static final int MANY_TOPICS = 64;
+
+    private static final Duration LINGER = Duration.ofMillis(2);
+    private static final Duration LINGER_FOR_MANY_TOPICS = Duration.ofMillis(100);
+
     /** The requests that have gathered since the last round. */
     record Work(
             List<TransactionalStream> claims,
@@ -66,6 +72,7 @@ final class TransactionalLane {
     private final Set<TransactionalStream> waitingForRoom = new LinkedHashSet<>();
     private final Map<TransactionalStream, String> lookups = new LinkedHashMap<>();
     private final Backoff backoff = new Backoff();
+    private boolean hasManyTopics;
     private boolean busy;
     private long busySinceNanos;
     private long backoffEndsAtNanos;
@@ -150,7 +157,7 @@ final class TransactionalLane {
     /** A stream has this many more bytes ready. {@code first} says whether it had nothing before. */
     synchronized void enqueue(TransactionalStream stream, long bytes, boolean first) {
         boolean wake = (first && readyStreams.isEmpty())
-                || (queuedBytes < WAKE_UP_BYTES && queuedBytes + bytes >= WAKE_UP_BYTES);
+                || (queuedBytes < wakeUpBytes() && queuedBytes + bytes >= wakeUpBytes());
         queuedBytes += bytes;
         if (first) {
             readyStreams.add(stream);
@@ -175,9 +182,18 @@ final class TransactionalLane {
         while (!retired && !hasWork() && endNanos - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, endNanos - System.nanoTime());
         }
-        if (!retired && !readyStreams.isEmpty() && queuedBytes < WAKE_UP_BYTES) {
-            TimeUnit.MILLISECONDS.timedWait(this, 2);
+        if (!retired && !readyStreams.isEmpty() && queuedBytes < wakeUpBytes()) {
+            TimeUnit.NANOSECONDS.timedWait(this, (hasManyTopics ? LINGER_FOR_MANY_TOPICS : LINGER).toNanos());
         }
+    }
+
+    /** Notes over how many topics the records were spread that a stream had ready. */
+    synchronized void noteTopics(int count) {
+        hasManyTopics = count > MANY_TOPICS;
+    }
+
+    private long wakeUpBytes() {
+        return hasManyTopics ? settings.streamLimitBytes() : WAKE_UP_BYTES;
     }
 
     /** Waits this long, or until the lane is retired. */

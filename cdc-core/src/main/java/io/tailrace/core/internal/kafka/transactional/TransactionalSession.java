@@ -141,13 +141,15 @@ final class TransactionalSession implements AutoCloseable {
         inOpenTransaction().send(record, callback);
     }
 
+    /** Returns the size of the stored value. */
     @SuppressWarnings("FutureReturnValueIgnored") // A record's failure is its transaction's.
-    void store(String key, StoredPosition position) {
+    int store(String key, StoredPosition position) {
         byte[] value = PositionRecords.encode(position);
         inOpenTransaction()
                 .send(new ProducerRecord<>(
                         topic, 0, PositionRecords.recordKeyOf(key).getBytes(UTF_8), value));
         held.put(key, Optional.of(value));
+        return value.length;
     }
 
     /** Waits until each record that was sent has arrived or failed. */

@@ -54,6 +54,8 @@ class AtLeastOncePoolPropertyTest {
             random = new Random(seed);
             kafka = new FakeKafka(random);
             kafka.topicLimitBytes = 1500;
+            // With many partitions, first records are sent side by side.
+            kafka.partitions = seed % 2 == 0 ? FakeKafka.PARTITIONS : 40;
             pool = new AtLeastOncePool(randomConfig(), kafka::newProducer, scheduler);
             for (int count = 1 + random.nextInt(6); count > 0; count--) {
                 TestSource source = new TestSource(pool, "stream" + count, randomChanges());
@@ -78,7 +80,7 @@ class AtLeastOncePoolPropertyTest {
                     .mapToObj(offset -> {
                         int wordBytes = random.nextInt(25) == 0 ? random.nextInt(3000) : 1 + random.nextInt(50);
                         String text = ("x".repeat(wordBytes) + " ").repeat(random.nextInt(3));
-                        return TestChange.update(offset, "key" + random.nextInt(8), text);
+                        return TestChange.update(offset, "key" + random.nextInt(kafka.partitions * 3 - 1), text);
                     })
                     .toList();
         }

@@ -1,6 +1,7 @@
 package io.tailrace.core.internal.kafka.producer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -145,6 +147,56 @@ class AtLeastOncePoolTest {
                 .filter(key -> Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % FakeKafka.PARTITIONS == partition)
                 .findFirst()
                 .orElseThrow();
+    }
+
+    @Test
+    void theFirstRecordsOfManyPartitionsAreSentTogetherAndEachIsAloneInItsOwn() {
+        kafka.partitions = 100_000;
+        TestSource source = new TestSource(pool, "stream", new ArrayList<>());
+        sources.add(source);
+        IntStream.range(0, 8).forEach(key -> source.append("early" + key, "x"));
+        runFor(Duration.ofSeconds(1));
+        IntStream.range(0, 20).forEach(key -> source.append("key" + key, "x"));
+        source.append("key0", "x");
+        IntStream.range(0, 30).forEach(step -> source.step());
+
+        assertThat(kafka.producers.get(0).queuedBytes()).isEqualTo(20);
+        runFor(Duration.ofSeconds(1));
+        assertThat(source.isDone()).isTrue();
+    }
+
+    @Test
+    void ofTheExpectedTopicsOnlyThoseThatExistAreLookedUpAhead() {
+        Set<String> expected =
+                IntStream.range(0, 30).mapToObj(number -> "t" + number).collect(toSet());
+        pool = new AtLeastOncePool(
+                config(1),
+                new ProducerFactory() {
+                    @Override
+                    public Producer<byte[], byte[]> start(Map<String, String> settings, Runnable onMetadata) {
+                        return kafka.newProducer(settings, onMetadata);
+                    }
+
+                    @Override
+                    public CompletableFuture<Set<String>> existingTopics(Map<String, String> settings) {
+                        return CompletableFuture.completedFuture(Set.of("t20", "t21", "unrelated"));
+                    }
+                },
+                scheduler);
+        TestSource source = new TestSource(pool, "stream", new ArrayList<>());
+        sources.add(source);
+        source.expectedTopics = expected;
+        kafka.metadataFailure = () -> kafka.lookUps.indexOf(source.topic) == kafka.lookUps.size() - 1
+                ? new TimeoutException("not yet")
+                : null;
+        for (int number = 0; number < 10; number++) {
+            source.topic = "t" + number;
+            source.append("key", "x");
+            runFor(Duration.ofSeconds(1));
+        }
+
+        assertThat(source.isDone()).isTrue();
+        assertThat(kafka.lookUps).filteredOn(topic -> topic.length() > 2).containsExactlyInAnyOrder("t20", "t21");
     }
 
     @Test

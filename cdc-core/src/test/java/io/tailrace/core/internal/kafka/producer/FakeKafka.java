@@ -33,6 +33,7 @@ public final class FakeKafka {
 
     final List<ProducerRecord<byte[], byte[]>> log = new ArrayList<>();
     final List<FakeProducer> producers = new ArrayList<>();
+    final List<String> lookUps = new ArrayList<>();
     private final List<Runnable> metadataListeners = new ArrayList<>();
     Supplier<RuntimeException> sendFailure = () -> null;
     Supplier<KafkaException> metadataFailure = () -> null;
@@ -99,6 +100,7 @@ public final class FakeKafka {
 
         @Override
         public List<PartitionInfo> partitionsFor(String topic) {
+            lookUps.add(topic);
             KafkaException failure = metadataFailure.get();
             if (failure != null) {
                 throw failure;

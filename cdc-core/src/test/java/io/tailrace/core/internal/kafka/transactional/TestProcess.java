@@ -35,7 +35,7 @@ final class TestProcess implements TransactionalPool.Threads {
     }
 
     void tick() {
-        scheduler.advance(Committer.INTERVAL);
+        scheduler.advance(CommitSchedule.INTERVAL);
         List.copyOf(lanes).forEach(this::run);
         scheduler.advance(Duration.ZERO);
     }
