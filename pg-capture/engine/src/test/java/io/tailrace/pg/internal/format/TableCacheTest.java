@@ -30,4 +30,18 @@ class TableCacheTest {
         perTable.get(fleeting.get(800));
         assertThat(made).containsExactly(fleeting.get(800));
     }
+
+    @Test
+    void manyTablesThatTakeTurnsAreAllKept() {
+        List<Table> made = new ArrayList<>();
+        TableCache<Boolean> perTable = new TableCache<>(made::add);
+        List<Table> tables =
+                LongStream.rangeClosed(1, 1000).mapToObj(TableCacheTest::table).toList();
+        tables.forEach(perTable::get);
+        tables.forEach(perTable::get);
+
+        made.clear();
+        tables.forEach(perTable::get);
+        assertThat(made).isEmpty();
+    }
 }
