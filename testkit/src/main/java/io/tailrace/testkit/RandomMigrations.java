@@ -69,7 +69,7 @@ public final class RandomMigrations {
         return faults;
     }
 
-    /** Each partition has a hundred keys, and keeps its first row unless it is truncated. */
+    /** Each partition has a hundred keys. It keeps its first row, which the connector has seen, unless it is truncated. */
     private final class Table {
         final List<String> names = new ArrayList<>();
         String name;
@@ -142,7 +142,7 @@ public final class RandomMigrations {
                 }
                 case 10 -> {
                     int range = newRange();
-                    yield "CREATE TABLE %s (LIKE %s INCLUDING ALL); INSERT INTO %1$s (id) VALUES (%d); %s ATTACH PARTITION %1$s %s"
+                    yield "CREATE TABLE %s (LIKE %s INCLUDING ALL); INSERT INTO %1$s (id) VALUES (%d), (%3$d + 50); %s ATTACH PARTITION %1$s %s; UPDATE %2$s SET id = id WHERE id = %3$d"
                             .formatted(partition(range), name, range, alter, bounds(range));
                 }
                 default -> mayLoseRows && ranges.size() > 1 ? removal() : "ANALYZE " + name;

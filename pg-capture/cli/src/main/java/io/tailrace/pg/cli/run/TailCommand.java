@@ -12,6 +12,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Prints a connector's records as they happen, without disturbing it. */
@@ -28,6 +29,12 @@ public final class TailCommand implements Callable<Integer> {
     @Mixin
     FolderOptions folders = new FolderOptions();
 
+    @Option(
+            names = "--no-offset",
+            description =
+                    "Runs although the connector's offset is not found. A masked or excluded column that was renamed is then printed as it is.")
+    boolean noOffset;
+
     @Parameters(paramLabel = "FILE", description = "The connector's .json or .properties file.")
     Path file = Path.of("");
 
@@ -43,6 +50,7 @@ public final class TailCommand implements Callable<Integer> {
                                 connector,
                                 brokers.hosts,
                                 folders.offsetFile(connector),
+                                !noOffset,
                                 StdoutSink.destination(setup, setup::format));
             }
             return ExitCode.OK;

@@ -3,6 +3,7 @@ package io.tailrace.pg.cli.run;
 import static io.tailrace.pg.cli.Servers.KAFKA;
 import static io.tailrace.pg.cli.Servers.POSTGRES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.pg.cli.Servers;
 import io.tailrace.testkit.ChildProcess;
@@ -51,5 +52,35 @@ class TailIT {
             db.awaitCaughtUp(db.name());
             assertThat(Servers.read(db.name() + ".public.t")).hasSize(2);
         }
+    }
+
+    @Test
+    void itHidesWhatTheConnectorHidesThroughRenames() {
+        assumeTrue(POSTGRES.majorVersion() >= 13);
+        db.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, card text); CREATE TABLE parted (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
+                CREATE TABLE part PARTITION OF parted DEFAULT; CREATE TABLE other (id int PRIMARY KEY, n int, card text)""");
+        Map<String, String> settings = db.connectorSettings();
+        settings.putAll(Map.of("column.mask.with.3.chars", ".*\\.card", "table.exclude.list", "public.hidden"));
+        capture.connector(settings);
+        try (ChildProcess connector = capture.start(KAFKA)) {
+            capture.awaitStreaming();
+            db.awaitCaughtUp(db.name());
+            connector.kill();
+        }
+        db.execute("ALTER TABLE t RENAME card TO pan");
+        PgCapture.Result refused = capture.run("tail", "--state-dir", "elsewhere", file);
+        assertThat(refused.exitCode()).isNotZero();
+        assertThat(refused.output()).contains("has been renamed", "--state-dir", "--no-offset");
+
+        ChildProcess tail = capture.start("tail", file);
+        capture.awaitLog("printing the changes");
+        db.execute(
+                "INSERT INTO parted VALUES (1, 'plain')",
+                "ALTER TABLE parted RENAME TO hidden",
+                "INSERT INTO hidden VALUES (2, 'secret')",
+                "INSERT INTO t VALUES (3, 'secret')");
+        capture.awaitLog("\"pan\":\"***\"");
+        assertThat(tail.log()).contains("plain").doesNotContain("secret");
     }
 }

@@ -150,6 +150,13 @@ final class CatalogComparison {
                     current.name(),
                     publication + " no longer publishes " + header.leftOut() + "; change its [publish] option back");
         }
+        if (!previous.insertsOnly() && member.forInserts() && current.changedRows() > 0) {
+            // The count does not show which of those changes came after the table was moved.
+            markOutOfStep(
+                    current.name(),
+                    "it has lost its replica identity, so its updates and deletes are no longer published; give it a primary key that is"
+                            + " not deferrable, or REPLICA IDENTITY FULL. On PostgreSQL 18 the identity may have no unpublished generated column");
+        }
         long changedRows =
                 previous.insertsOnly() && current.insertsOnly() ? previous.changedRows() : current.changedRows();
         TrackedTable next = previous.publishedAs(current.name(), current.membership(), changedRows);

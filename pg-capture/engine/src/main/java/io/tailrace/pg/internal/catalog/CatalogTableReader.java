@@ -216,7 +216,7 @@ final class CatalogTableReader {
                 .forEach(hidden -> ruleNames.add(hidden.matchedAs()));
         boolean shown = config.selection().shows(table, column.name)
                 && ruleNames.stream().noneMatch(config.selection()::excludesColumn);
-        if (!column.published || !(shown || knownTables.sentKey(column.table).contains(column.name))) {
+        if (!column.published || !(shown || mayBeInKey(table, column))) {
             return 0;
         }
         int mask = config.masks().of(ruleNames).map(MaskRules.Rule::fingerprint).orElse(0);
@@ -224,5 +224,18 @@ final class CatalogTableReader {
         boolean text = column.type == TEXT || column.type == VARCHAR;
         int modifier = column.type == NUMERIC && column.modifier >= 0 ? column.modifier & 0xffff : column.modifier;
         return Objects.hash(text ? TEXT : column.type, text ? 0 : modifier, mask, attributes) * 2 + 1;
+    }
+
+    /** An excluded column is still sent in a key. A table is first read here before any key of it has been sent. */
+    private boolean mayBeInKey(String table, ColumnRow column) {
+        long keyed = knownTables
+                .children()
+                .find(column.table)
+                .map(child -> child.parent().oid())
+                .orElse(column.table);
+        return knownTables.sentKey(column.table).contains(column.name)
+                || config.selection().keysBy(table, column.name)
+                || knownTables.columnsOf(keyed).keys().stream()
+                        .anyMatch(key -> key.primaryRank() >= 0 && key.name().equals(column.name));
     }
 }

@@ -107,8 +107,7 @@ public final class CatalogWatcher {
 
     /** Compares again while the stream runs, if a digest of the catalog has changed. It never waits long for a lock. */
     public void check() {
-        String now = sql.strings("look for changes to the tables", DIGEST.formatted(sql.since(15) ? OF_SCHEMAS : ""))
-                .get(0);
+        String now = digest(sql);
         checkChangedRows();
         if (publicationUpdatePending || !now.equals(digest)) {
             boolean firstCheck = digest.isEmpty();
@@ -117,6 +116,12 @@ public final class CatalogWatcher {
             publicationUpdatePending = !new PublicationSetup(sql, config).updateWhileStreaming(all, knownTables);
             compareCatalog(all, firstCheck, table -> true);
         }
+    }
+
+    /** Changes whenever a table, a replica identity or a publication does. */
+    static String digest(Sql sql) {
+        return sql.strings("look for changes to the tables", DIGEST.formatted(sql.since(15) ? OF_SCHEMAS : ""))
+                .get(0);
     }
 
     /** The cause and the remedy for each table whose changes are not all captured as the catalog stands. */
@@ -227,10 +232,8 @@ public final class CatalogWatcher {
         versions.keySet().retainAll(all.keySet());
         // A partition is remembered too where there are rules, so that they still cover it once it is detached.
         Set<Long> roots = captured.stream().map(PublishedTable::oid).collect(toSet());
-        boolean hasRules = !config.masks().all().isEmpty()
-                || !config.selection().columnExclusions().isEmpty();
         List<PublishedTable> altered = all.values().stream()
-                .filter(found -> hasRules
+                .filter(found -> config.hidesColumns()
                         ? found.isUnder(roots)
                         : roots.contains(found.table().oid()))
                 .map(UserTable::table)

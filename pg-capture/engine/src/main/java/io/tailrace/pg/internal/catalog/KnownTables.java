@@ -289,7 +289,7 @@ public final class KnownTables {
     }
 
     /** A captured table's {@code schema.table}. */
-    synchronized Optional<String> nameOf(long oid) {
+    public synchronized Optional<String> nameOf(long oid) {
         return Optional.ofNullable(contents.tracked.get(oid)).map(TrackedTable::name);
     }
 
@@ -428,15 +428,20 @@ public final class KnownTables {
         return new TreeMap<>(contents.definitions);
     }
 
+    synchronized TableDefinition definitionOf(long oid) {
+        return contents.definitions.getOrDefault(oid, TableDefinition.UNKNOWN);
+    }
+
     synchronized void define(long oid, TableDefinition definition) {
         changed |= !definition.equals(contents.definitions.put(oid, definition));
     }
 
     /** Notes that the stream has a change to a table that was made in this partition. Returns whether the topic had no rows of that partition. */
     public synchronized boolean noteWrite(long oid, long partition, long commitLsn) {
-        boolean isFirst = contents.definitions.getOrDefault(oid, TableDefinition.UNKNOWN).partitions().stream()
+        boolean isFirst = definitionOf(oid).partitions().stream()
                 .noneMatch(known -> known.oid() == partition && known.hasSentRows());
-        redefine(oid, definition -> definition.withWriteTo(partition, commitLsn));
+        // A relation's first file is named after its OID.
+        redefine(oid, definition -> definition.withRowsOf(partition, partition, commitLsn));
         return isFirst;
     }
 
@@ -450,8 +455,8 @@ public final class KnownTables {
         redefine(oid, definition -> definition.with(new TableDefinition.Truncate(xid, commitLsn)));
     }
 
-    private void redefine(long oid, UnaryOperator<TableDefinition> update) {
-        define(oid, update.apply(contents.definitions.getOrDefault(oid, TableDefinition.UNKNOWN)));
+    synchronized void redefine(long oid, UnaryOperator<TableDefinition> update) {
+        define(oid, update.apply(definitionOf(oid)));
     }
 
     synchronized void forgetUntrackedDefinitions() {

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.Predicate;
 
 /**
  * Works out what happened to a table's rows between its {@link TableDefinition} and a later {@link CatalogTable}, apart
@@ -22,7 +21,7 @@ final class Migration {
     private final CatalogTable now;
     private final Context context;
     private final Function<CatalogTable.Partition, Sample> sampler;
-    private final Predicate<CatalogTable.Partition> keepsKey;
+    private final Keys keys;
     private final ColumnComparison columns;
     private final Map<Long, TableDefinition.Partition> earlier;
     private final Map<Long, Sample> samples = new HashMap<>();
@@ -50,6 +49,15 @@ final class Migration {
             boolean ignoresTruncates,
             boolean mayBeUnlogged) {}
 
+    /** What the {@link SampledKeys} of a partition say. */
+    interface Keys {
+        /** Whether it still has one of them, and so was not truncated. */
+        boolean keepsKey(long root, long partition);
+
+        /** Whether any are kept, so that a truncate of it will be found. */
+        boolean isSampled(long root, long partition);
+    }
+
     /**
      * What is to be done. Each text is a cause, and holds no row contents.
      *
@@ -70,24 +78,24 @@ final class Migration {
             CatalogTable now,
             Context context,
             Function<CatalogTable.Partition, Sample> sampler,
-            Predicate<CatalogTable.Partition> keepsKey) {
+            Keys keys) {
         this.before = before;
         this.now = now;
         this.context = context;
         this.sampler = sampler;
-        this.keepsKey = keepsKey;
+        this.keys = keys;
         this.columns = new ColumnComparison(before, now, context);
         this.earlier = before.partitions().stream().collect(toMap(TableDefinition.Partition::oid, Function.identity()));
     }
 
-    /** {@code sampler} is asked only where the catalog leaves a doubt, and so is {@code keepsKey}, which says whether a partition still has one of its {@link SampledKeys}. */
+    /** {@code sampler} is asked only where the catalog leaves a doubt, and so is {@code keys}. */
     static Outcome between(
             TableDefinition before,
             CatalogTable now,
             Context context,
             Function<CatalogTable.Partition, Sample> sampler,
-            Predicate<CatalogTable.Partition> keepsKey) {
-        return new Migration(before, now, context, sampler, keepsKey).compare();
+            Keys keys) {
+        return new Migration(before, now, context, sampler, keys).compare();
     }
 
     private Outcome compare() {
@@ -204,7 +212,14 @@ final class Migration {
         boolean isPartition = partition.parent() != 0;
         if (wasTruncatedWithTable(partition)
                 || !partition.logged()
-                || (sample.hasRows() ? rewritten && sample.hasAlteredRow() : partition.emptiedByDeletes())) {
+                || (!sample.hasRows() && partition.emptiedByDeletes())) {
+            return;
+        }
+        if (sample.hasRows() && rewritten && sample.hasAlteredRow()) {
+            if (isPartition && mayHideTruncate(partition)) {
+                removals.add(nameOf(partition)
+                        + " was rewritten, and none of its keys was kept to show that it was not also truncated");
+            }
             return;
         }
         String refilled = " was truncated and filled in one transaction, or was UNLOGGED for a time";
@@ -212,7 +227,9 @@ final class Migration {
         if (isPartition && sample.hasRewrittenRow()) {
             attached.add(partition);
             removals.add(nameOf(partition) + refilled + ", so the topic may have rows that it has lost");
-        } else if (isPartition && !context.ignoresTruncates && !keepsKey.test(partition)) {
+        } else if (isPartition
+                && !context.ignoresTruncates
+                && !keys.keepsKey(now.root().oid(), partition.oid())) {
             removals.add(nameOf(partition) + truncated + ", and PostgreSQL sends nothing for that");
         } else if (!isPartition && sample.hasRewrittenRow() && context.mayBeUnlogged) {
             changes.add("it" + refilled);
@@ -220,6 +237,15 @@ final class Migration {
         } else if (!isPartition && !context.publishesTruncates && !context.ignoresTruncates) {
             losses.add("it" + truncated + ", and the publication leaves truncates out");
         }
+    }
+
+    /** A rewrite gives every row its own transaction's id, so only keys can show what happened before it. */
+    private boolean mayHideTruncate(CatalogTable.Partition partition) {
+        TableDefinition.Partition was = earlier.get(partition.oid());
+        return was != null
+                && was.hasSentRows()
+                && !context.ignoresTruncates
+                && !keys.isSampled(now.root().oid(), partition.oid());
     }
 
     private boolean wasTruncatedWithTable(CatalogTable.Partition partition) {

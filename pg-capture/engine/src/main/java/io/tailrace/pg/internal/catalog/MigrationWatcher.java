@@ -189,7 +189,7 @@ public final class MigrationWatcher {
                 context,
                 partition -> available(
                         sampler.sample(table.root().table(), partition.table(), partition.version(), endedBefore)),
-                partition -> truncates.keepsKey(table.root().oid(), partition.oid()));
+                truncates);
     }
 
     private void apply(CatalogTable table, TrackedTable member, Migration.Outcome outcome, Lsn now) {

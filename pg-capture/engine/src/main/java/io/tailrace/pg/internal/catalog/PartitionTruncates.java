@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Tells by {@link SampledKeys} whether a partition with a new file was truncated. Its rows alone do not show that if it was
  * also refilled and rewritten, or was rebuilt after all its rows were updated.
  */
-public final class PartitionTruncates {
+public final class PartitionTruncates implements Migration.Keys {
     private static final int KEYS_PER_PARTITION = 4;
 
     /** The offset must stay small. */
@@ -60,8 +60,7 @@ public final class PartitionTruncates {
     }
 
     /** Follows a change from the stream. With {@code mayRepeatKeys}, two rows may have one key for a time. */
-    public static void follow(CaptureConfig config, KnownTables knownTables, RowChange change, boolean mayRepeatKeys) {
-        SampledKeys samples = knownTables.sampledKeys();
+    public void follow(RowChange change, boolean mayRepeatKeys) {
         long root = change.table().oid();
         if (!samples.covers(root) || (change.operation() == Operation.UPDATE && !change.changesKey())) {
             return;
@@ -77,7 +76,7 @@ public final class PartitionTruncates {
         if (newRow != null
                 && change.hasWholeKey()
                 && samples.isInsertedAgain(root, keyOf(change.table(), newRow), commitLsn)) {
-            report(config, knownTables, change.origin(), new Lsn(commitLsn));
+            report(change.origin(), new Lsn(commitLsn));
         }
         knownTables.store();
     }
@@ -86,7 +85,7 @@ public final class PartitionTruncates {
      * Takes the first rows that are sent of a partition as its sample, since it may be truncated or rewritten before the
      * next look at it. Such a sample has no file, so that look checks it. Only the very first row can begin one.
      */
-    void sampleStreamed(long partition, boolean isFirst, RowChange change) {
+    public void sampleStreamed(long partition, boolean isFirst, RowChange change) {
         long root = change.table().oid();
         Tuple row = change.newRow();
         List<List<String>> keys = new ArrayList<>();
@@ -113,7 +112,7 @@ public final class PartitionTruncates {
         return key;
     }
 
-    private static void report(CaptureConfig config, KnownTables knownTables, String root, Lsn since) {
+    private void report(String root, Lsn since) {
         if (!config.source().acceptsPartitionRemoval().test(root)
                 && !config.selection().ignoresTruncates()) {
             knownTables.markUntilAccepted(
@@ -124,13 +123,18 @@ public final class PartitionTruncates {
         }
     }
 
-    /** Whether a partition still has a key that was sampled, and so was not truncated. */
-    boolean keepsKey(long root, long partition) {
+    @Override
+    public boolean keepsKey(long root, long partition) {
         return samples.of(partition)
                 .flatMap(sample -> keyed(root)
                         .flatMap(table -> sampler.missingKeys(table.root, table.key, sample.keys()))
                         .map(missing -> missing.size() < sample.keys().size()))
                 .orElse(false);
+    }
+
+    @Override
+    public boolean isSampled(long root, long partition) {
+        return samples.of(partition).isPresent() && keyed(root).isPresent();
     }
 
     /** Looks for the keys of the partitions that have new files, and samples those that have too few. */
@@ -177,7 +181,7 @@ public final class PartitionTruncates {
             Keyed table, TableDefinition.Partition partition, SampledKeys.@Nullable Sample earlier, int wanted) {
         // New keys are read first, since a TRUNCATE before that must not go unseen.
         Optional<List<List<String>>> keys = TableVersions.nameOf(sql, partition.oid())
-                .flatMap(leaf -> sampler.firstKeys(table.root, leaf, table.key, wanted));
+                .flatMap(leaf -> sampler.outerKeys(table.root, leaf, table.key, wanted));
         Optional<List<List<String>>> missing =
                 earlier == null ? Optional.of(List.of()) : sampler.missingKeys(table.root, table.key, earlier.keys());
         if (keys.isEmpty() || missing.isEmpty()) {
@@ -186,6 +190,10 @@ public final class PartitionTruncates {
         Lsn now = new Lsn(VisibilitySnapshot.now(sql, null).lsn());
         if (!missing.get().isEmpty()) {
             suspicions.put(partition.oid(), new Suspicion(table.root.qualifiedName(), missing.get(), now));
+            return;
+        }
+        if (!hasFile(partition)) {
+            // Keys from its next file would say nothing of what was done to this one.
             return;
         }
         List<List<String>> usable = keys.get().stream()
@@ -208,6 +216,12 @@ public final class PartitionTruncates {
         }
     }
 
+    private boolean hasFile(TableDefinition.Partition partition) {
+        String query = "SELECT 1 FROM pg_class WHERE oid = ?::oid AND relfilenode = ?::oid";
+        return !sql.strings("look for migrations", query, partition.oid(), partition.fileNode())
+                .isEmpty();
+    }
+
     boolean hasSuspicions() {
         return !suspicions.isEmpty();
     }
@@ -226,7 +240,7 @@ public final class PartitionTruncates {
                 if (samples.of(partition)
                         .filter(sample -> !Collections.disjoint(sample.keys(), suspicion.missing))
                         .isPresent()) {
-                    report(config, knownTables, suspicion.root, suspicion.lsn);
+                    report(suspicion.root, suspicion.lsn);
                     samples.remove(partition);
                 }
             }

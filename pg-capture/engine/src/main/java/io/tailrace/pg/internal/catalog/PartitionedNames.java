@@ -2,14 +2,18 @@ package io.tailrace.pg.internal.catalog;
 
 import io.tailrace.pg.internal.config.Selection;
 import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.connection.VisibilitySnapshot;
+import io.tailrace.pg.internal.event.Transaction;
 import io.tailrace.pg.internal.protocol.Message;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the names of partitioned tables current. PostgreSQL describes such a table only before a partition's first
@@ -17,10 +21,15 @@ import java.util.stream.Collectors;
  * connection lasts, and the name comes from the catalog instead. It runs on the capturing thread.
  */
 public final class PartitionedNames {
+    /** Renaming a table, or moving it to another schema, also updates its row type, which little else does. */
     private static final String NAMES = """
-            SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-            WHERE relkind = 'p' AND c.oid = ANY (?::text::oid[])
+            SELECT c.oid, nspname, relname, CASE WHEN age(n.xmin) BETWEEN 0 AND age(t.xmin) THEN n.xmin ELSE t.xmin END::text
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_type t ON t.oid = reltype
+            WHERE relkind = 'p' AND c.oid = ANY (?::oid[])
             """;
+
+    /** One look covers every commit before it, so a pause makes a busy stream ask less often. */
+    private static final Duration MIN_INTERVAL = Duration.ofMillis(5);
 
     private final Sql sql;
     private final Selection selection;
@@ -34,15 +43,23 @@ public final class PartitionedNames {
 
     private final Map<Long, Rename> pending = new HashMap<>();
 
-    private record Name(long oid, String schema, String table) {
+    /** Which transactions the last look at the catalog covers, or null if a table has been described since. */
+    private @Nullable VisibilitySnapshot checked;
+
+    private long checkedForXid;
+    private long checkedAtNanos = System.nanoTime() - MIN_INTERVAL.toNanos();
+
+    /** {@code xid} is the transaction that gave it the name. */
+    private record Name(long oid, String schema, String table, long xid) {
         Message.Relation givenTo(Message.Relation old) {
             return new Message.Relation(oid, schema, table, old.fullIdentity(), old.attributes());
         }
     }
 
-    private record Rename(Message.Relation relation, long fromLsn) {}
+    /** {@code seenAtLsn} is where the WAL ended when the catalog first showed the name. */
+    private record Rename(Name name, long seenAtLsn) {}
 
-    PartitionedNames(Sql sql, Selection selection, KnownTables knownTables) {
+    public PartitionedNames(Sql sql, Selection selection, KnownTables knownTables) {
         this.sql = sql;
         this.selection = selection;
         this.knownTables = knownTables;
@@ -64,6 +81,7 @@ public final class PartitionedNames {
         }
         described.put(oid, relation);
         pending.remove(oid);
+        checked = null;
         return relation;
     }
 
@@ -71,36 +89,69 @@ public final class PartitionedNames {
         roots.add(oid);
     }
 
-    /** Looks for renames in the catalog. A table that has left the selection keeps its name for its earlier changes. */
+    /** Looks for renames in the catalog. */
     public void check() {
-        for (Name name : roots.isEmpty() ? List.<Name>of() : namesOf(roots)) {
-            Message.Relation old = described.get(name.oid);
-            if (old == null || name.givenTo(old).equals(old)) {
-                pending.remove(name.oid);
-            } else {
-                Rename earlier = pending.get(name.oid);
-                if (earlier == null || !earlier.relation.equals(name.givenTo(old))) {
-                    long fromLsn = isSelected(name) ? 0 : Cluster.walEnd(sql).value();
-                    pending.put(name.oid, new Rename(name.givenTo(old), fromLsn));
-                }
-            }
+        if (!roots.isEmpty()) {
+            check(VisibilitySnapshot.now(sql, null));
         }
     }
 
-    /** The tables that have another name from this commit on. */
-    public List<Message.Relation> takeRenamed(long commitLsn) {
-        if (pending.isEmpty()) {
-            return List.of();
+    private void check(VisibilitySnapshot before) {
+        for (Name name : namesOf(roots)) {
+            Message.Relation old = described.get(name.oid);
+            Rename earlier = pending.get(name.oid);
+            if (old == null || name.givenTo(old).equals(old)) {
+                pending.remove(name.oid);
+            } else if (earlier == null || !earlier.name.equals(name)) {
+                pending.put(name.oid, new Rename(name, Cluster.walEnd(sql).value()));
+            }
         }
-        List<Message.Relation> due = new ArrayList<>();
-        pending.values().stream()
-                .filter(rename -> rename.fromLsn <= commitLsn)
-                .forEach(rename -> due.add(rename.relation));
-        for (Message.Relation relation : due) {
-            pending.remove(relation.oid());
-            described.put(relation.oid(), relation);
+        checked = before;
+        checkedAtNanos = System.nanoTime();
+    }
+
+    /**
+     * The table's description, if it has another name from this change on. Where a name can take a table out of the
+     * selection, the catalog is read first, unless that was done after the change's commit.
+     */
+    public Optional<Message.Relation> takeRenamed(long oid, Transaction transaction) {
+        if (roots.isEmpty() || !roots.contains(oid)) {
+            return Optional.empty();
         }
-        return due;
+        if (selection.dependsOnNames() && !isChecked(transaction.id())) {
+            checkAfter(transaction.id());
+        }
+        Rename rename = pending.get(oid);
+        if (rename == null || !appliesTo(transaction, rename)) {
+            return Optional.empty();
+        }
+        pending.remove(oid);
+        return Optional.ofNullable(described.computeIfPresent(oid, (unused, old) -> rename.name.givenTo(old)));
+    }
+
+    private boolean isChecked(long xid) {
+        return checked != null && (xid == checkedForXid || checked.hadEnded(xid));
+    }
+
+    private void checkAfter(long xid) {
+        LockSupport.parkNanos(checkedAtNanos + MIN_INTERVAL.toNanos() - System.nanoTime());
+        VisibilitySnapshot now = VisibilitySnapshot.now(sql, null);
+        if (!now.hadEnded(xid)) {
+            OpenTransactions.awaitVisible(sql, xid);
+            now = VisibilitySnapshot.now(sql, null);
+        }
+        check(now);
+        checkedForXid = xid;
+    }
+
+    /**
+     * A table that has left the selection keeps its name for its earlier changes. The stream lacks the rename's commit, so
+     * those are the changes of the transactions that began to write before it did.
+     */
+    private boolean appliesTo(Transaction transaction, Rename rename) {
+        return isSelected(rename.name)
+                || transaction.commitLsn() >= rename.seenAtLsn
+                || !VisibilitySnapshot.precedes(transaction.id(), rename.name.xid);
     }
 
     public void forget(long oid) {
@@ -117,7 +168,7 @@ public final class PartitionedNames {
         return sql.query(
                 "read the names of partitioned tables",
                 NAMES,
-                row -> new Name(row.getLong(1), row.getString(2), row.getString(3)),
-                oids.stream().map(String::valueOf).collect(Collectors.joining(",", "{", "}")));
+                row -> new Name(row.getLong(1), row.getString(2), row.getString(3), row.getLong(4)),
+                Sql.array(oids));
     }
 }

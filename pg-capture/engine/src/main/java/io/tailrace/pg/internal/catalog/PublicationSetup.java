@@ -88,7 +88,28 @@ public final class PublicationSetup {
 
     /** Adds and moves tables while the stream runs. Returns false if some are left, to be tried again. */
     boolean updateWhileStreaming(Map<Long, UserTable> all, KnownTables knownTables) {
-        List<PublicationChange> changes = updates(all, false, knownTables);
+        return applyBriefly(updates(all, false, knownTables));
+    }
+
+    /** Whether a table that loses its replica identity can be moved to the publication for inserts. */
+    boolean canMoveTables() {
+        return planFor(Map.of()).mayChange()
+                && publication.find().filter(publication::followsSelection).isPresent()
+                && publication.forInserts().isPresent();
+    }
+
+    /** Makes only those moves. Returns false if some are left, to be tried again. */
+    boolean moveUnidentified() {
+        PublicationPlan plan = planFor(UserTable.all(sql));
+        Set<Long> listed = publication.listed(name).keySet();
+        return applyBriefly(plan.updates(false).stream()
+                .filter(change -> change.tables().stream()
+                        .allMatch(table -> listed.contains(table.oid()) && plan.lacksReplicaIdentity(table)))
+                .filter(change -> change.refusal(sql).isEmpty())
+                .toList());
+    }
+
+    private boolean applyBriefly(List<PublicationChange> changes) {
         Set<String> tolerated =
                 Stream.concat(REFUSED.stream(), CONCURRENT_CHANGE.stream()).collect(toSet());
         return apply(changes, SHORT_WAITS, tolerated).size() == changes.size();

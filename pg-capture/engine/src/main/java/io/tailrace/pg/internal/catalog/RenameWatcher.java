@@ -49,8 +49,8 @@ public final class RenameWatcher {
         watched.remove(oid);
     }
 
-    /** Follows a change from the stream, before it is sent. */
-    public void follow(Message.Write write, long commitLsn) {
+    /** Follows a change from the stream, before it is sent. An earlier run has sent a repeat, and stored any other name that it had. */
+    public void follow(Message.Write write, long commitLsn, boolean isRepeat) {
         long oid = write.relationOid();
         Described table = watched.isEmpty() ? null : watched.get(oid);
         if (table == null) {
@@ -58,15 +58,19 @@ public final class RenameWatcher {
         }
         String name = table.relation.qualifiedName();
         Optional<String> known = knownTables.nameOf(oid);
+        boolean hasKnownName = known.equals(Optional.of(name));
+        if (isRepeat && !hasKnownName) {
+            return;
+        }
         boolean hadKnownName = known.isPresent() && !names.isBeforeName(oid, commitLsn);
-        boolean usual = known.isPresent() ? hadKnownName && known.get().equals(name) : !table.captured;
+        boolean usual = known.isPresent() ? hadKnownName && hasKnownName : !table.captured;
         if (usual && !names.isUnjudged(oid)) {
             watched.remove(oid);
             return;
         }
         if (hadKnownName) {
             names.noteSent(oid, known.get());
-        } else if (known.equals(Optional.of(name))) {
+        } else if (hasKnownName) {
             // From here on that name's topic has its rows, whatever is judged meanwhile.
             names.noteNamed(oid, commitLsn);
         }
@@ -77,7 +81,9 @@ public final class RenameWatcher {
                 oid,
                 name,
                 removesKey(write, table.relation) ? StreamedNames.Missed.DELETES : StreamedNames.Missed.ROWS);
-        knownTables.store();
+        if (!hasKnownName) {
+            knownTables.store();
+        }
     }
 
     private boolean removesKey(Message.Write write, Message.Relation relation) {

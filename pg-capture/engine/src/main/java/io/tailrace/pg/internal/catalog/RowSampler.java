@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -64,19 +65,26 @@ final class RowSampler {
                         .get(0));
     }
 
-    /** The keys of a partition's first rows, as PostgreSQL prints them. There are none if it cannot be read. */
-    Optional<List<List<String>>> firstKeys(
+    /**
+     * A partition's lowest and highest keys, as PostgreSQL prints them, since deletes tend to take either the oldest rows or
+     * the newest. There are none if it cannot be read.
+     */
+    Optional<List<List<String>>> outerKeys(
             PublishedTable root, PublishedTable partition, List<TableShape.KeyColumn> key, int count) {
         String texts = key.stream()
                 .map(column -> "concat(" + Sql.identifier(column.name()) + ")")
                 .collect(joining(", "));
+        BinaryOperator<String> end = (from, direction) -> "(SELECT ARRAY[" + texts + "] FROM " + from + " ORDER BY "
+                + key.stream().map(column -> column.sql() + direction).collect(joining(", ")) + " LIMIT "
+                + (direction.isEmpty() ? count - count / 2 : count / 2) + ")";
         return briefly(
                 partition,
                 List.of(),
                 () -> select(
                         root,
                         partition,
-                        from -> "SELECT ARRAY[" + texts + "] AS key FROM " + from + " LIMIT " + count,
+                        from -> "SELECT * FROM (" + end.apply(from, "") + " UNION " + end.apply(from, " DESC")
+                                + ") ends (key)",
                         row -> Sql.stringsOf(row, "key")));
     }
 

@@ -7,6 +7,7 @@ import io.tailrace.pg.internal.config.Selection;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.protocol.Message;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -144,7 +145,7 @@ final class SensitiveColumns {
             return true;
         }
         List<String> sent = relation.columnNames();
-        if (catalogColumns.stream().anyMatch(column -> column.name().equals(attribute.name()))) {
+        if (isInCatalog(attribute, sent, catalogColumns)) {
             return false;
         }
         // Columns come in the order of their numbers, so it is no later than its number, and after those that still
@@ -158,6 +159,16 @@ final class SensitiveColumns {
         return (inItsPlace || attribute.typeOid() == hidden.typeOid())
                 && knownTables.columnsOf(relation.oid()).hidden().stream()
                         .noneMatch(other -> other.number() == hidden.number() && possible.contains(other.name()));
+    }
+
+    /** Whether the catalog has this column. One of its name that stands elsewhere in the order is another, later column. */
+    private static boolean isInCatalog(
+            Message.Attribute attribute, List<String> sent, List<CatalogColumn> catalogColumns) {
+        List<String> present = catalogColumns.stream().map(CatalogColumn::name).toList();
+        int place = present.indexOf(attribute.name());
+        return place >= 0
+                && Collections.disjoint(
+                        present.subList(0, place), sent.subList(sent.indexOf(attribute.name()) + 1, sent.size()));
     }
 
     private void refuseUnmatched(Message.Relation relation, Set<Name> lineage, List<String> names) {

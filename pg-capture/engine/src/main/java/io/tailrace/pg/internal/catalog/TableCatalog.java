@@ -8,7 +8,6 @@ import com.fasterxml.jackson.core.io.SerializedString;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.event.Column;
-import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.event.Transaction;
 import io.tailrace.pg.internal.protocol.Message;
@@ -76,16 +75,6 @@ public final class TableCatalog {
         return captured ? Optional.of(describe(relation, parent, transaction)) : Optional.empty();
     }
 
-    /** Notes a change whose partition is known. {@code isFirst} says that the topic had no rows of that. */
-    public void noteChange(long partition, boolean isFirst, RowChange change) {
-        new PartitionTruncates(sql, config, knownTables).sampleStreamed(partition, isFirst, change);
-    }
-
-    /** Makes what keeps the names of partitioned tables current for one stream. */
-    public PartitionedNames partitionedNames() {
-        return new PartitionedNames(sql, config.selection(), knownTables);
-    }
-
     /** The table that an {@link Inheritance} child is sent as, with its published columns. */
     private Optional<PublishedTable> parentOf(long oid, String schema, String name) {
         if (config.selection().captures(schema, name) || config.selection().excludes(schema, name)) {
@@ -99,6 +88,7 @@ public final class TableCatalog {
 
     private StreamedTable describe(
             Message.Relation relation, Optional<PublishedTable> parent, Transaction transaction) {
+        RememberedColumns remembered = knownTables.columnsOf(relation.oid());
         List<CatalogColumn> catalogColumns = columnsOf(relation.oid());
         if (!catalogColumns.isEmpty() && !knownTables.isTracked(relation.oid())) {
             // It is newer than the last check of the catalog.
@@ -117,7 +107,10 @@ public final class TableCatalog {
         if (!knownTables.wasPartition(relation.oid()) || knownTables.isTracked(relation.oid())) {
             knownTables.noteColumns(relation.oid(), namesOf(table.columns()), transaction.commitLsn());
         }
-        knownTables.store();
+        if (config.hidesColumns() || parent.isPresent() || !remembered.equals(knownTables.columnsOf(relation.oid()))) {
+            // The catalog may no longer say this when the change is replayed.
+            knownTables.store();
+        }
         EnumLabels labels = new EnumLabels();
         for (int index = 0; index < table.width(); index++) {
             PgType.Domain type = typeOf(relation, relation.attributes().get(index));

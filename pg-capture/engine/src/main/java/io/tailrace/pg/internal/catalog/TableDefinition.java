@@ -49,7 +49,7 @@ record TableDefinition(
      * @param fileNode its {@code relfilenode}, which a TRUNCATE or a rewrite replaces. It is 0 if it has no storage.
      * @param attachment the {@code xmin} of the row that makes it a partition
      * @param hasSentRows whether the topic may have rows of it
-     * @param streamedAt if only the stream has shown it so far, the LSN of that commit, and otherwise 0
+     * @param streamedAt if only the stream or a snapshot has shown it so far, the LSN of that commit, and otherwise 0
      */
     record Partition(long oid, long fileNode, long attachment, boolean hasSentRows, long streamedAt) {
         boolean isOnlyStreamed() {
@@ -96,12 +96,11 @@ record TableDefinition(
         return columns.stream().filter(column -> column.number == 0).findFirst();
     }
 
-    /** Notes that the stream has a change that was made in this partition. */
-    TableDefinition withWriteTo(long oid, long commitLsn) {
-        // A relation's first file is named after its OID.
+    /** Notes that the topic gets rows of this partition. The file and the LSN count only if it is not yet known. */
+    TableDefinition withRowsOf(long oid, long fileNode, long commitLsn) {
         Stream<Partition> all = partitions.stream().anyMatch(partition -> partition.oid == oid)
                 ? partitions.stream().map(partition -> partition.oid == oid ? partition.withSentRows(true) : partition)
-                : Stream.concat(partitions.stream(), Stream.of(new Partition(oid, oid, 0, true, commitLsn)));
+                : Stream.concat(partitions.stream(), Stream.of(new Partition(oid, fileNode, 0, true, commitLsn)));
         return new TableDefinition(columns, lastNumber, otherNames, all.toList(), truncate);
     }
 

@@ -44,4 +44,9 @@ public record CaptureConfig(
     public String toString() {
         return name;
     }
+
+    /** Whether any mask or column exclusion is set. */
+    public boolean hidesColumns() {
+        return !masks.all().isEmpty() || !selection.columnExclusions().isEmpty();
+    }
 }

@@ -1,8 +1,11 @@
 package io.tailrace.pg.internal.config;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.tailrace.core.internal.Failure;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 
 /** The records that are not about rows: heartbeats, the boundaries of transactions, logical decoding messages, and
  * metadata events. */
@@ -171,9 +174,12 @@ public final class EventsConfig {
         return metadataTopic;
     }
 
-    /** The topic of a table's rows, whose offsets the metadata events give. */
-    public String dataTopicOf(String schema, String table) {
-        return records.topicOf(schema, table);
+    /** The topics of these tables' rows. Each name is {@code schema.table}. */
+    public Set<String> dataTopicsOf(List<String> tables) {
+        return tables.stream()
+                .map(name -> name.split("\\.", 2))
+                .map(name -> records.topicOf(name[0], name[1]))
+                .collect(toSet());
     }
 
     /** Whether the metadata topic is the tables' own topic, which takes only schema changes, as records of the {@code binlog} format. */

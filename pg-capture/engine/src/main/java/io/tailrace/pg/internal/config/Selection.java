@@ -76,6 +76,11 @@ public final class Selection {
         return !schemas.include.isEmpty() || !tables.include.isEmpty();
     }
 
+    /** Whether any list of tables or schemas is set, so that a rename can change what is captured. */
+    public boolean dependsOnNames() {
+        return hasIncludeList() || !schemas.exclude.isEmpty() || !tables.exclude.isEmpty();
+    }
+
     public boolean captures(String schema, String table) {
         return schemas.passes(schema) && tables.passes(schema + '.' + table);
     }
@@ -166,5 +171,10 @@ public final class Selection {
     /** Whether the user has chosen not to hear of truncates. */
     public boolean ignoresTruncates() {
         return hasExplicitSkippedOperations && skips(Operation.TRUNCATE);
+    }
+
+    /** Whether {@code message.key.columns} names this column of {@code schema.table}. */
+    public boolean keysBy(String table, String column) {
+        return customKeys.stream().anyMatch(rule -> rule.tables.matches(table) && rule.columns.matches(column));
     }
 }

@@ -28,7 +28,7 @@ public final class Connections {
     /**
      * The first seven settings decide how values are printed. Of the others, the timeouts would end a long snapshot,
      * row security would silently hide rows from it, and a warning is how PostgreSQL 18 reports that it skips changes.
-     * Older servers lack some of these settings.
+     * JIT compilation would take longer than the queries on a large catalog do. Older servers lack some of these settings.
      */
     private static final String PIN_SETTINGS = """
             SELECT pg_catalog.set_config(name, pinned, false)
@@ -38,7 +38,7 @@ public final class Connections {
                 ('quote_all_identifiers', 'off'), ('standard_conforming_strings', 'on'), ('row_security', 'off'),
                 ('client_min_messages', 'warning'), ('statement_timeout', '0'), ('lock_timeout', '0'),
                 ('transaction_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
-                ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed')
+                ('idle_session_timeout', '0'), ('jit', 'off'), ('default_transaction_isolation', 'read committed')
             ) AS wanted (name, pinned) USING (name)
             """;
 

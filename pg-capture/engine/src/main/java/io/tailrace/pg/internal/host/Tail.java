@@ -7,6 +7,7 @@ import io.tailrace.pg.internal.catalog.Cluster;
 import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.Publication;
+import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.ConnectorConfig;
@@ -75,8 +76,11 @@ public final class Tail {
     /**
      * Sends changes until something fails. It reads what {@code connector} has stored of its tables, such as the earlier
      * names of masked columns.
+     *
+     * @param needsOffset whether to refuse to go on without those, if the connector has run and hides columns
      */
-    public void run(ConnectorConfig connector, String brokers, Path offsetFile, Destination destination) {
+    public void run(
+            ConnectorConfig connector, String brokers, Path offsetFile, boolean needsOffset, Destination destination) {
         try (Sql sql = connections.open();
                 Walsender walsender = connections.openWalsender();
                 StoredState state = new StoredState(connector.delivery(), brokers, offsetFile)) {
@@ -87,8 +91,12 @@ public final class Tail {
                                 + "], and tail creates nothing; run the connector once, or the SQL that pg-capture check --print-sql prints");
             }
             Offset stored = state.read(Cluster.systemId(sql)).offset();
+            if (stored == null && needsOffset) {
+                refuseIfRenamesAreUnknown(sql, connector.capture(), offsetFile);
+            }
             KnownTables knownTables = new KnownTables(config, stored == null ? "" : stored.get(Offset.State.TABLES));
-            new CatalogWatcher(sql, config, knownTables).start(Set.of(), false);
+            CatalogWatcher watcher = new CatalogWatcher(sql, config, knownTables);
+            watcher.start(Set.of(), false);
             log.info(
                     "[{}] creating a temporary slot, which waits for any open transaction that has written",
                     config.name());
@@ -109,24 +117,48 @@ public final class Tail {
                         walsender.stream(config, new Publication(sql, config).names(), start, 1),
                         offset,
                         knownTables,
+                        watcher,
                         sink);
             }
         }
     }
 
-    private void stream(Sql sql, ReplicationStream stream, Offset offset, KnownTables knownTables, BlockingSink sink) {
+    private static void refuseIfRenamesAreUnknown(Sql sql, CaptureConfig connector, Path offsetFile) {
+        if (connector.hidesColumns() && Slot.findOwn(sql, connector).isPresent()) {
+            throw Failure.fatal(
+                    "slot [" + connector.source().slot() + "] exists, but there is no offset in [" + offsetFile
+                            + "] or in Kafka, and only that says whether a masked or excluded column has been renamed; give tail the"
+                            + " connector's --state-dir or --standby, or add --no-offset if the patterns match today's names");
+        }
+    }
+
+    private void stream(
+            Sql sql,
+            ReplicationStream stream,
+            Offset offset,
+            KnownTables knownTables,
+            CatalogWatcher watcher,
+            BlockingSink sink) {
         LookAhead messages = new LookAhead(stream);
         TableCatalog catalog = new TableCatalog(sql, config, knownTables);
         MetadataEvents events = new MetadataEvents(sql, config, knownTables, offset, sink, state -> {});
         try (Reselector reselector = new Reselector(sql, connections, config, knownTables, catalog, messages);
-                ChangeStream changes =
-                        new ChangeStream(config, catalog, knownTables, reselector, events, sink, offset.position())) {
+                ChangeStream changes = new ChangeStream(
+                        sql, config, catalog, knownTables, reselector, events, sink, offset.position())) {
             log.info("[{}] printing the changes from now on; press Ctrl+C to stop", config.name());
             long statusDueNanos = System.nanoTime();
+            long checkDueNanos = System.nanoTime();
             while (true) {
                 Message message = messages.poll();
                 if (message != null) {
                     changes.accept(stream.hasUncheckedText() ? changes.asUtf8(message) : message);
+                }
+                if (changes.isBetweenTransactions() && System.nanoTime() - checkDueNanos >= 0) {
+                    // This is how rules follow the columns of new tables, and partitioned tables get their new names.
+                    watcher.check();
+                    changes.checkPartitionedNames();
+                    checkDueNanos = System.nanoTime()
+                            + config.snapshot().signals().pollInterval().toNanos();
                 }
                 if (System.nanoTime() - statusDueNanos >= 0) {
                     stream.confirm(new Lsn(sink.acknowledged().offset()), true);

@@ -1,5 +1,6 @@
 package io.tailrace.pg.internal.incremental;
 
+import io.tailrace.pg.internal.catalog.NewPartitions;
 import io.tailrace.pg.internal.connection.VisibilitySnapshot;
 import io.tailrace.pg.internal.protocol.RowKey;
 import io.tailrace.pg.internal.protocol.Tuple;
@@ -25,4 +26,5 @@ record Chunk(
         @Nullable RowKey upTo,
         boolean isLast,
         VisibilitySnapshot visibility,
-        Set<Long> ended) {}
+        Set<Long> ended,
+        NewPartitions newPartitions) {}

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toCollection;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.KnownTables;
+import io.tailrace.pg.internal.catalog.NewPartitions;
 import io.tailrace.pg.internal.catalog.OpenTransactions;
 import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.PublishedTable;
@@ -124,6 +125,7 @@ final class ChunkReader implements AutoCloseable {
             }
             current.range(step.from().after(), upTo, limit).read(sql, config.database(), rows);
         }
+        NewPartitions newPartitions = NewPartitions.of(sql, knownTables, current.published());
         visibility = VisibilitySnapshot.now(sql, visibility);
         sql.execute("end a chunk", "COMMIT");
         boolean last = !rows.truncated && rows.byKey.size() < limit;
@@ -141,7 +143,8 @@ final class ChunkReader implements AutoCloseable {
                 upTo,
                 last && step.rereadKeys().isEmpty(),
                 visibility,
-                ended);
+                ended,
+                newPartitions);
     }
 
     private ChunkPlan lockAndPlan(Sql sql, TableSnapshot.Target target) {

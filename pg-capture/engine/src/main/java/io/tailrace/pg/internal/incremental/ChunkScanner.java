@@ -105,6 +105,15 @@ final class ChunkScanner implements AutoCloseable {
         return null;
     }
 
+    /** Discards a chunk that may have rows of a partition whose arrival is yet to be noticed. */
+    void awaitNewPartitions() {
+        close();
+        readAtNanos = System.nanoTime()
+                + Math.min(
+                        RETRY_DELAY.toNanos(),
+                        config.snapshot().signals().pollInterval().toNanos());
+    }
+
     private void retry(String why) {
         close();
         readAtNanos = System.nanoTime() + RETRY_DELAY.toNanos();

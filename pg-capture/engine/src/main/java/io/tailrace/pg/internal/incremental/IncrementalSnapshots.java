@@ -225,13 +225,18 @@ public final class IncrementalSnapshots implements AutoCloseable {
             Position position = new Position(open.commitLsn(), ++signalsInTransaction);
             signals.acceptRow(SignalRow.of(table.relation, write.newRow()), position, open.xid());
         }
-        if (scanner != null
-                && table.name.equals(scanner.tableSnapshot().target().table())) {
+        if (scanner != null && isNamed(table, scanner.tableSnapshot().target().table())) {
             if (scanner.tableSnapshot().follow(table.relation, write)) {
                 storeProgress();
             }
             scanner.follow(table.relation, write);
         }
+    }
+
+    /** The stream keeps the old name of a partitioned table that is renamed. */
+    private boolean isNamed(StreamedRelation table, String name) {
+        return table.name.equals(name)
+                || knownTables.nameOf(table.relation.oid()).filter(name::equals).isPresent();
     }
 
     /**
@@ -249,7 +254,11 @@ public final class IncrementalSnapshots implements AutoCloseable {
                 && chunk != null
                 && chunk.visibility().lsn() <= streamedLsn
                 && !sentChunks.needsPause(streamedLsn)) {
-            send(scanner, chunk);
+            if (chunk.newPartitions().areNoted()) {
+                send(scanner, chunk);
+            } else {
+                scanner.awaitNewPartitions();
+            }
         }
         signals.pollFile(streamedLsn, isDurable);
         signals.pollTopic();

@@ -1,7 +1,5 @@
 package io.tailrace.pg.internal.metadata;
 
-import static java.util.stream.Collectors.toSet;
-
 import io.tailrace.core.event.Resolved;
 import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.config.CaptureConfig;
@@ -132,10 +130,7 @@ public final class ResolvedMarkers {
 
     /** A marker with no offsets is true too, and only makes its consumers look them up. */
     private CompletableFuture<Optional<Map<String, List<Long>>>> askForOffsets() {
-        Set<String> topics = knownTables.namesWithTopics().stream()
-                .map(name -> name.split("\\.", 2))
-                .map(name -> config.events().dataTopicOf(name[0], name[1]))
-                .collect(toSet());
+        Set<String> topics = config.events().dataTopicsOf(knownTables.namesWithTopics());
         if (topics.size() > MAX_TOPICS) {
             return CompletableFuture.completedFuture(Optional.empty());
         }

@@ -118,13 +118,7 @@ final class ReselectReader {
         String task = "read the large values of table [" + table.qualifiedName() + "]";
         Outcome outcome;
         try {
-            // Without sequential scans the costs are so high that the server would compile each query.
-            sql.execute(
-                    task,
-                    BEGIN
-                            + (waits ? MAX_WAIT.toMillis() : 1)
-                            + (sql.since(11) ? "; SET LOCAL jit = off; " : "; ")
-                            + table.lockStatement("false"));
+            sql.execute(task, BEGIN + (waits ? MAX_WAIT.toMillis() : 1) + "; " + table.lockStatement("false"));
             outcome = TableVersions.of(sql, table.oid()).equals(batch.plan().version())
                     ? query(sql, batch, maxBytes)
                     : Outcome.ALTERED;

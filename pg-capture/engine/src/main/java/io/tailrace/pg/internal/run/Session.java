@@ -6,6 +6,7 @@ import io.tailrace.pg.internal.catalog.FailoverSlot;
 import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.Publication;
+import io.tailrace.pg.internal.catalog.ReplicaIdentityGuard;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.SlotLease;
 import io.tailrace.pg.internal.catalog.TableCatalog;
@@ -75,6 +76,7 @@ final class Session {
         this.onStreaming = onStreaming;
     }
 
+    @SuppressWarnings("try") // The guard runs for as long as the block does.
     Outcome run() {
         try (SlotLease taken = context.standsBy ? Standby.awaitLease(context) : null;
                 Sql sql = connections.open()) {
@@ -99,7 +101,9 @@ final class Session {
                             start.interrupted());
                 }
             }
-            return capture(sql, start, snapshot);
+            try (ReplicaIdentityGuard guard = new ReplicaIdentityGuard(sql, config)) {
+                return capture(sql, start, snapshot);
+            }
         }
     }
 
@@ -121,6 +125,7 @@ final class Session {
                 events.setOutOfStep(tables);
             });
             sink.counters().tables().setCaptured(knownTables.namesWithTopics());
+            context.destination.expect(config.events().dataTopicsOf(knownTables.namesWithTopics()));
             events.sendUndelivered();
             if (snapshot != null) {
                 send(snapshot, offset, sink, events, checkpointer);
@@ -206,8 +211,8 @@ final class Session {
         TableCatalog catalog = new TableCatalog(sql, config, knownTables);
 
         try (Reselector reselector = new Reselector(sql, connections, config, knownTables, catalog, messages);
-                ChangeStream changes =
-                        new ChangeStream(config, catalog, knownTables, reselector, events, sink, offset.position());
+                ChangeStream changes = new ChangeStream(
+                        sql, config, catalog, knownTables, reselector, events, sink, offset.position());
                 IncrementalSnapshots snapshots = new IncrementalSnapshots(
                         config,
                         sql,

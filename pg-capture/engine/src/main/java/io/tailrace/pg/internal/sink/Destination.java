@@ -35,6 +35,9 @@ public interface Destination extends AutoCloseable {
         return CompletableFuture.completedFuture(new StoredOffset.None());
     }
 
+    /** Names the topics that the captured tables have, unless a transform routes their records elsewhere. */
+    default void expect(Set<String> topics) {}
+
     /** Throws if the destination plainly cannot take records now. It is called before a snapshot takes its locks. */
     default void checkReachable() {}
 

@@ -43,6 +43,7 @@ public final class KafkaDestination implements Destination {
     private volatile @Nullable ClaimedKey claim;
     private @Nullable Format<Event> openFormat;
     private boolean protocolSuits;
+    private volatile Set<String> expectedTopics = Set.of();
 
     /** The key that {@link #takeOver} has claimed, and what was committed under it. */
     private record ClaimedKey(String key, Optional<StoredPosition> committed) {}
@@ -92,7 +93,8 @@ public final class KafkaDestination implements Destination {
     public Sink<Event> open(StreamStart start, Runnable wakeUp) {
         Function<Format<Event>, Sink<Event>> kafka =
                 chosen -> pool.open(start.stream(), start.position(), chosen, wakeUp, guaranteeFor(start));
-        Format<Event> format = new TruncateBroadcastFormat(formats.apply(start.stream()), layouts);
+        Format<Event> format =
+                new TruncateBroadcastFormat(formats.apply(start.stream()), layouts, () -> expectedTopics);
         openFormat = format;
         return config.topicRules().isEmpty()
                 ? kafka.apply(format)
@@ -128,6 +130,11 @@ public final class KafkaDestination implements Destination {
      */
     private static boolean isInTransaction(Event event) {
         return event.position() != null && !(event instanceof Heartbeat);
+    }
+
+    @Override
+    public void expect(Set<String> topics) {
+        expectedTopics = topics;
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * Gives each partition of a topic its own copy of a truncate, so that it is in order with all of the table's rows. Where
@@ -20,13 +21,15 @@ import java.util.Set;
 final class TruncateBroadcastFormat implements Format<Event> {
     private final Format<Event> format;
     private final TopicLayouts layouts;
+    private final Supplier<Set<String>> expectedTopics;
     /** Encoding a truncate asks the brokers, and must give as many records each time. */
     private final Format<Event> truncates = new CachingFormat(this::toEveryPartition);
 
     private final Set<String> usedTopics = new HashSet<>();
     private String lastTopic = "";
 
-    TruncateBroadcastFormat(Format<Event> format, TopicLayouts layouts) {
+    TruncateBroadcastFormat(Format<Event> format, TopicLayouts layouts, Supplier<Set<String>> expectedTopics) {
+        this.expectedTopics = expectedTopics;
         this.format = format;
         this.layouts = layouts;
     }
@@ -84,5 +87,10 @@ final class TruncateBroadcastFormat implements Format<Event> {
     @Override
     public byte[] stubValue(Event event, int recordBytes) {
         return format.stubValue(event, recordBytes);
+    }
+
+    @Override
+    public Set<String> expectedTopics() {
+        return expectedTopics.get();
     }
 }

@@ -2,6 +2,7 @@ package io.tailrace.pg.internal.snapshot;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.KnownTables;
+import io.tailrace.pg.internal.catalog.NewPartitions;
 import io.tailrace.pg.internal.catalog.PublishedTable;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
@@ -52,6 +53,9 @@ final class SnapshotView {
             Table table = catalog.describe(published);
             SnapshotCursor.TableCursor start = startOf(published, table, cursor);
             List<TableFile> files = start.finished() ? List.of() : TableFile.allOf(sql, published);
+            if (!start.finished()) {
+                NewPartitions.of(sql, knownTables, published).note(now);
+            }
             boolean unkeyed = table.key().isEmpty();
             if (late && !start.finished() && (unkeyed || !start.files().isEmpty())) {
                 knownTables.noteReadLate(oid, now);

@@ -3,12 +3,14 @@ package io.tailrace.pg.internal.snapshot;
 import io.tailrace.core.Operation;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.KnownTables;
+import io.tailrace.pg.internal.catalog.NewPartitions;
 import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.PublishedTable;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.connection.Connections;
 import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.connection.VisibilitySnapshot;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.SnapshotMark;
 import io.tailrace.pg.internal.event.Table;
@@ -50,6 +52,9 @@ public record WholeTableReader(
                     + (published.rowFilter() == null ? "" : " WHERE " + published.rowFilter());
             new LockContentionGuard(connections, sink, sql, () -> Set.of(sql.pid())).during(() -> {
                 knownTables.noteKey(table, () -> new Lsn(streamLsn));
+                NewPartitions.of(sql, knownTables, published)
+                        .note(new Lsn(VisibilitySnapshot.now(sql, null).lsn()));
+                knownTables.store();
                 events.beforeSnapshot(List.of(table), streamLsn);
                 new CopyQuery(published, query, table.width(), false).read(sql, config.database(), row -> {
                     control.check();

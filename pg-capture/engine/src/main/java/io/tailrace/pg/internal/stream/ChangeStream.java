@@ -8,8 +8,6 @@ import io.tailrace.core.event.TransactionBoundary;
 import io.tailrace.core.event.TransactionOrder;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.KnownTables;
-import io.tailrace.pg.internal.catalog.PartitionTruncates;
-import io.tailrace.pg.internal.catalog.PartitionedNames;
 import io.tailrace.pg.internal.catalog.PublishedTable;
 import io.tailrace.pg.internal.catalog.RenameWatcher;
 import io.tailrace.pg.internal.catalog.StreamedTable;
@@ -17,6 +15,7 @@ import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.config.Selection;
+import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.event.LogicalMessage;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.SnapshotMark;
@@ -38,7 +37,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -85,17 +83,15 @@ public final class ChangeStream implements AutoCloseable {
 
     private final ChildTableChanges children;
     private final RenameWatcher renames;
-    private final PartitionedNames partitionedNames;
+    private final PartitionTracker partitions;
     private final long earlyWritesEnd;
-    private final PartitionWrites partitionWrites = new PartitionWrites();
     private final DeferredKeys deferredKeys = new DeferredKeys();
     private TransactionCounts counts = new TransactionCounts();
     private long nextHeartbeatNanos = System.nanoTime();
     private Consumer<RowChange> changeListener = change -> {};
 
-    private record WrittenPartition(long oid, boolean isFirst) {}
-
     public ChangeStream(
+            Sql sql,
             CaptureConfig config,
             TableCatalog catalog,
             KnownTables knownTables,
@@ -106,7 +102,7 @@ public final class ChangeStream implements AutoCloseable {
         this.events = events;
         this.children = new ChildTableChanges(config, knownTables);
         this.renames = new RenameWatcher(knownTables);
-        this.partitionedNames = catalog.partitionedNames();
+        this.partitions = new PartitionTracker(sql, config, knownTables);
         this.earlyWritesEnd = knownTables.earlyWritesEnd();
         this.reselector = reselector;
         this.knownTables = knownTables;
@@ -120,7 +116,8 @@ public final class ChangeStream implements AutoCloseable {
 
     public void accept(Message message) {
         if (message instanceof Message.Write write) {
-            acceptWrite(write, notePartition(write));
+            partitions.beginWrite(write.relationOid(), transaction()).ifPresent(this::describe);
+            acceptWrite(write);
         } else if (message instanceof Message.Begin begin) {
             openTransaction =
                     new Transaction(begin.xid(), begin.commitLsn(), begin.commitEpochMicros(), lastCommitEndLsn, null);
@@ -129,8 +126,10 @@ public final class ChangeStream implements AutoCloseable {
             children.beginTransaction();
             ordinal = 0;
             messageOrdinal = MESSAGE_ORDINALS;
-            partitionedNames.takeRenamed(begin.commitLsn()).forEach(this::describe);
         } else if (message instanceof Message.Commit commit) {
+            // A transaction may write to thousands of tables, so what a replay of it would note again is stored only
+            // now.
+            knownTables.store();
             finishTransaction(transaction());
             openTransaction = null;
             lastCommitEndLsn = commit.endLsn();
@@ -143,8 +142,7 @@ public final class ChangeStream implements AutoCloseable {
                 counters.recordActivity();
             }
         } else if (message instanceof Message.Relation relation) {
-            partitionWrites.described(relation);
-            describe(partitionedNames.current(relation));
+            describe(partitions.described(relation));
         } else if (message instanceof Message.Truncate truncate) {
             acceptTruncate(truncate);
         } else if (message instanceof Message.Logical logical) {
@@ -220,7 +218,7 @@ public final class ChangeStream implements AutoCloseable {
 
     /** Looks for the renames that the stream does not tell of. */
     public void checkPartitionedNames() {
-        partitionedNames.check();
+        partitions.checkNames();
     }
 
     public RenameWatcher renames() {
@@ -256,7 +254,7 @@ public final class ChangeStream implements AutoCloseable {
         firstStreamedNames.remove(oid);
         unkeyedTables.remove(oid);
         renames.forget(oid);
-        partitionedNames.forget(oid);
+        partitions.forget(oid);
         reselector.forget(oid);
         catalog.forget(oid);
     }
@@ -275,7 +273,7 @@ public final class ChangeStream implements AutoCloseable {
 
     private void acceptTruncate(Message.Truncate truncate) {
         Transaction transaction = transaction();
-        partitionWrites.reset();
+        partitions.reset();
         List<Table> captured = truncate.relationOids().stream()
                 .flatMap(oid -> tables.getOrDefault(oid, Optional.empty()).stream())
                 .map(StreamedTable::table)
@@ -292,27 +290,12 @@ public final class ChangeStream implements AutoCloseable {
                 ordinal++;
                 counters.filtered();
             } else {
-                acceptWrite(write, Optional.empty());
+                acceptWrite(write);
             }
         }
     }
 
-    /** Returns the partition of a captured table that the write was made in, if the stream shows it. */
-    private Optional<WrittenPartition> notePartition(Message.Write write) {
-        OptionalLong partition = partitionWrites.partitionOf(write);
-        if (partition.isPresent()) {
-            partitionedNames.noteRoot(write.relationOid());
-        }
-        if (partition.isEmpty() || !isCaptured(write.relationOid())) {
-            return Optional.empty();
-        }
-        boolean isFirst = knownTables.noteWrite(
-                write.relationOid(), partition.getAsLong(), transaction().commitLsn());
-        knownTables.store();
-        return Optional.of(new WrittenPartition(partition.getAsLong(), isFirst));
-    }
-
-    private void acceptWrite(Message.Write write, Optional<WrittenPartition> partition) {
+    private void acceptWrite(Message.Write write) {
         Transaction transaction = transaction();
         // Counting before any filter keeps a change's position the same when the settings change.
         Position position = new Position(transaction.commitLsn(), ++ordinal);
@@ -320,13 +303,12 @@ public final class ChangeStream implements AutoCloseable {
         if (captured == null) {
             throw protocolError("a change to table [" + write.relationOid() + "] before its description");
         }
-        if (position.isAfter(sentPosition)) {
-            renames.follow(write, transaction.commitLsn());
-        }
+        renames.follow(write, transaction.commitLsn(), !position.isAfter(sentPosition));
         if (captured.isEmpty()) {
             counters.filtered();
             return;
         }
+        partitions.noteCaptured(write.relationOid(), transaction);
         if (!position.isAfter(sentPosition)) {
             counters.recordActivity();
             // An earlier run sent this change. It must still be counted in its transaction's metadata, and be seen by
@@ -354,10 +336,7 @@ public final class ChangeStream implements AutoCloseable {
                 position,
                 SnapshotMark.FALSE);
         changeListener.accept(change);
-        PartitionTruncates.follow(config, knownTables, change, described.deferrableKey());
-        if (partition.isPresent() && !described.deferrableKey()) {
-            catalog.noteChange(partition.get().oid, partition.get().isFirst, change);
-        }
+        partitions.follow(change, described.deferrableKey());
         if (described.deferrableKey() && deferredKeys.mayDeleteLiveKey(change)) {
             knownTables.reload(write.relationOid());
             knownTables.store();

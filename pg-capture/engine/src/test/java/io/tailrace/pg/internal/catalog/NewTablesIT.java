@@ -117,6 +117,21 @@ class NewTablesIT {
     }
 
     @Test
+    void aTableThatLosesItsIdentityIsMovedWhileTheStreamWaitsForItsSink() {
+        db.execute("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)");
+        capture.takeOnly(1).start();
+        db.execute("INSERT INTO a VALUES (1), (2)");
+        capture.await(1);
+        db.execute("ALTER TABLE a DROP CONSTRAINT a_pkey");
+        awaitPublished("a inserts", "b");
+        db.execute("UPDATE a SET id = 3");
+
+        assertThat(capture.records()).hasSize(1);
+        assertThat(capture.takeOnly(Integer.MAX_VALUE).awaitOutOfStep("public.a"))
+                .containsAnyOf("has lost its replica identity", "only its inserts are published");
+    }
+
+    @Test
     void aFilteredPublicationOfAnotherToolsIsKeptUpWithoutHarm() {
         db.execute("CREATE TABLE a (id int PRIMARY KEY); CREATE PUBLICATION dbz_publication FOR TABLE a");
         capture.set("publication.autocreate.mode=filtered").start();

@@ -58,6 +58,16 @@ class PrivateColumnsIT {
                         "u r {id:3} null {id:3,last:*,note:plain}");
     }
 
+    @Test
+    void aBacklogsColumnStaysHiddenWhenALaterColumnTakesItsNewName() {
+        capture.set("column.mask.with.1.chars=public.t.password").start().stop();
+        db.execute(
+                "ALTER TABLE t RENAME password TO pw; INSERT INTO t VALUES (1, 'secret', 'a', 'b')",
+                "ALTER TABLE t DROP pw; ALTER TABLE t ADD pw text");
+
+        assertThat(brief(capture.start().drain())).startsWith("t c {id:1} null {id:1,pw:*,card:a,note:b}");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tailrace.pg.MigratedDatabase;
 import io.tailrace.pg.TestConnector;
 import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.Received;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -16,6 +17,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Migrations that a comparison of two readings of the catalog does not show. */
 class UnseenMigrationsIT {
+    static final String PARTITIONED = """
+            CREATE TABLE $ (id int PRIMARY KEY, n int) PARTITION BY RANGE (id);
+            CREATE TABLE $_1 PARTITION OF $ FOR VALUES FROM (0) TO (100); INSERT INTO $ VALUES (1, 1)""";
+
     @AutoClose
     final MigratedDatabase source = new MigratedDatabase();
 
@@ -117,6 +122,79 @@ class UnseenMigrationsIT {
         assertThat(source.outOfStep()).doesNotContainKeys("public.back", "public.renamed");
         assertThat(source.records("hidden"))
                 .noneMatch(record -> record.json().at("/after/n").asInt() == 434343);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPartitionedTableIsNotSentUnderAnExcludedNameUntilTheNextLook(boolean whileStopped) {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute(PARTITIONED.replace("$", "t"));
+        capture.set("table.exclude.list=.*secret.*", "signal.poll.interval.ms=3600000")
+                .start();
+        capture.drain();
+        String[] statements = {
+            "INSERT INTO t VALUES (2, 2)", "ALTER TABLE t RENAME TO secret", "INSERT INTO secret VALUES (3, 3)"
+        };
+        if (whileStopped) {
+            source.restartAfter(statements);
+        } else {
+            db.execute(statements);
+        }
+        capture.drain();
+
+        assertThat(source.records("t")).map(Received::key).containsExactly("{\"id\":1}", "{\"id\":2}");
+    }
+
+    @Test
+    void aRewriteDoesNotHideTheTruncateOfAPartitionWhoseKeysMayNotBeKept() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute(PARTITIONED.replace("$", "t"), PARTITIONED.replace("$", "rebuilt"));
+        capture.set("column.exclude.list=public.t.id,public.rebuilt.id").start();
+        source.settle();
+        source.restartAfter(
+                "TRUNCATE t_1",
+                "INSERT INTO t VALUES (2, 2)",
+                "ALTER TABLE t ALTER n TYPE bigint",
+                "VACUUM FULL rebuilt");
+        source.settle();
+
+        assertThat(source.outOfStep()).containsOnlyKeys("public.t");
+    }
+
+    @Test
+    void norThatOfOneWhoseKeptKeysHaveAllBeenDeleted() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute(PARTITIONED.replace("$", "t"), "INSERT INTO t SELECT generate_series(2, 9)");
+        capture.start();
+        source.settle();
+        source.restartAfter(
+                "DELETE FROM t WHERE id <> 5",
+                "TRUNCATE t_1",
+                "INSERT INTO t VALUES (20, 2)",
+                "ALTER TABLE t ALTER n TYPE bigint");
+        source.settle();
+
+        assertThat(source.outOfStep()).containsOnlyKeys("public.t");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TRUNCATE t_2", "ALTER TABLE t DETACH PARTITION t_2"})
+    void aPartitionThatJoinsAndLosesItsRowsDuringAFirstSnapshotIsNoticed(String removal) {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute(PARTITIONED.replace("$", "t"), "INSERT INTO t SELECT generate_series(2, 9)");
+        capture.takeOnly(1).launch().await(1);
+        source.stop();
+        db.execute(
+                "CREATE TABLE t_2 (LIKE t); INSERT INTO t_2 VALUES (100)",
+                "ALTER TABLE t ATTACH PARTITION t_2 DEFAULT");
+        db.execute("CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u SELECT generate_series(1, 9)");
+        capture.takeOnly(10).launch().await(10);
+        assertThat(source.records("t")).map(Received::key).contains("{\"id\":100}");
+        db.execute(removal);
+        capture.takeOnly(Integer.MAX_VALUE).awaitStreaming();
+        source.settle();
+
+        assertThat(source.outOfStep()).containsOnlyKeys("public.t");
     }
 
     @Test

@@ -57,6 +57,51 @@ class IncrementalOrderIT extends IncrementalFixture {
                 .allMatch(record -> record.json().at("/after/big").asText().length() == 3000);
     }
 
+    void partitionTable() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute("""
+                DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY, v int) PARTITION BY RANGE (id);
+                CREATE TABLE part PARTITION OF t FOR VALUES FROM (0) TO (100); INSERT INTO t VALUES (1, 0), (2, 0)""");
+    }
+
+    @Test
+    void soAreThoseOfAPartitionedTableThatTheStreamKnowsByAnOldName() throws SQLException {
+        partitionTable();
+        capture.set("signal.poll.interval.ms=50", "incremental.snapshot.chunk.size=5")
+                .start();
+        db.execute("UPDATE t SET v = 1", "ALTER TABLE t RENAME TO t2");
+        int before = awaitTables(1).size();
+        try (Connection gate = closeGate()) {
+            execute("t2", "gate()");
+            awaitQueriesAtGate(1);
+            db.execute("UPDATE t2 SET v = 2 WHERE id = 1");
+            capture.drain();
+        }
+        List<Received> records = awaitTables(2);
+
+        assertThat(read(records.subList(before, records.size()))).containsExactly("1:2", "2:1");
+    }
+
+    @Test
+    void noRowIsSentOfAPartitionThatLeavesAgainBeforeItsArrivalIsNoticed() throws SQLException {
+        partitionTable();
+        capture.set("signal.poll.interval.ms=3600000", "incremental.snapshot.chunk.size=5")
+                .start();
+        // The first look at the catalog is over once a change has arrived.
+        db.execute("UPDATE t SET v = 1");
+        capture.drain();
+        db.execute(
+                "CREATE TABLE late (LIKE t); INSERT INTO late VALUES (100, 0)",
+                "ALTER TABLE t ATTACH PARTITION late DEFAULT");
+        try (Connection gate = closeGate()) {
+            execute("t", "gate()");
+            awaitQueriesAtGate(1);
+        }
+        db.execute("ALTER TABLE t DETACH PARTITION late");
+
+        assertThat(read(awaitTables(1))).containsExactly("1:1", "2:1");
+    }
+
     @Test
     void aRowThatMovedBehindTheCursorIsStillReadAfterARestart() throws SQLException {
         db.execute("UPDATE t SET big = " + BIG);

@@ -199,7 +199,7 @@ class EventsIT {
                         walsender.stream(capture, new Publication(sql, capture).names(), new Lsn(start.offset()), 1));
                 Reselector reselector = new Reselector(sql, connections, capture, known, catalog, messages);
                 try (ChangeStream changes =
-                        new ChangeStream(capture, catalog, known, reselector, events, sink, start)) {
+                        new ChangeStream(sql, capture, catalog, known, reselector, events, sink, start)) {
                     while (replay.acknowledged().offset() < end) {
                         Optional.ofNullable(messages.poll()).ifPresent(changes::accept);
                     }
