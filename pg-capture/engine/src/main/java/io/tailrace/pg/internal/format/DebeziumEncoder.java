@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Debezium's keys and envelopes, as Kafka Connect's {@code JsonConverter} writes them. */
 final class DebeziumEncoder implements RowEncoder {
     private final FormatConfig config;
+    private final boolean newRowOnly;
     private final SourceBlock<SourceInfo> source;
     private final StructuredRecordEncoder stubs;
     private final JsonBuffer buffer = new JsonBuffer();
@@ -45,7 +46,9 @@ final class DebeziumEncoder implements RowEncoder {
         return new SchemaVariants<>(schema.andThen(SchemaJson::opening));
     }
 
-    DebeziumEncoder(FormatConfig config) {
+    /** With {@code newRowOnly}, a value has no envelope and no schema. */
+    DebeziumEncoder(FormatConfig config, boolean newRowOnly) {
+        this.newRowOnly = newRowOnly;
         this.config = config;
         this.source = PostgresSourceBlock.blockFor(config);
         this.stubs = new StructuredRecordEncoder(false, config.records().valueSchemas());
@@ -71,6 +74,9 @@ final class DebeziumEncoder implements RowEncoder {
     @Override
     public byte[] value(RowChange change) {
         Layout layout = layouts.get(change.table());
+        if (newRowOnly) {
+            return buffer.write(out -> layout.fields.writeAfter(change, out));
+        }
         return withSchema(
                 buffer,
                 layout,

@@ -18,7 +18,7 @@ public final class Formats {
     /** A format for one thread. {@code stream} is the name in the {@code cdc.position} header. */
     public static Format<Event> of(FormatConfig config, String stream) {
         RowEncoder encoder = switch (config.records().format()) {
-            case DEBEZIUM -> new DebeziumEncoder(config);
+            case DEBEZIUM -> new DebeziumEncoder(config, false);
             case COMPACT -> new CompactEncoder(config);
             case BINLOG -> new BinlogEncoder(config);
             case ROOTL -> new RootlEncoder(config, stream);
@@ -26,7 +26,12 @@ public final class Formats {
         return new RecordFormat(config, encoder);
     }
 
-    /** The same records in a host's data model: structs in the {@code debezium} format, and JSON strings in the others. */
+    /** The {@code debezium} format with a change's new row in place of its envelope. It is only for changes that have one. */
+    public static Format<Event> ofNewRows(FormatConfig config) {
+        return new RecordFormat(config, new DebeziumEncoder(config, true));
+    }
+
+    /** The records of {@link #of} in a host's data model: structs in the {@code debezium} format, and JSON strings in the others. */
     public static <S, V> Function<Event, List<DataRecord<V>>> asData(
             FormatConfig config, String stream, DataModel<S, V> model) {
         if (config.records().format() == RecordConfig.FormatName.DEBEZIUM) {

@@ -10,6 +10,10 @@ public final class Counter {
         count.setOpaque(count.getPlain() + 1);
     }
 
+    void add(long more) {
+        count.setOpaque(count.getPlain() + more);
+    }
+
     long get() {
         return count.getOpaque();
     }

@@ -87,6 +87,10 @@ public final class SnapshotProgress {
             rows.increment();
         }
 
+        public void addRows(long count) {
+            rows.add(count);
+        }
+
         public void finish() {
             done = true;
         }

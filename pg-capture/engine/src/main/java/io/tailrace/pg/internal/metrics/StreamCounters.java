@@ -39,6 +39,13 @@ public final class StreamCounters {
         tables.sent(row);
     }
 
+    /** Another thread has sent so many rows of a snapshot. */
+    public void read(Table table, long rows) {
+        requireNonNull(byOperation.get(Operation.READ)).add(rows);
+        lastRead.setRelease(table);
+        tables.read(table.qualifiedName(), rows);
+    }
+
     public TableCounters tables() {
         return tables;
     }

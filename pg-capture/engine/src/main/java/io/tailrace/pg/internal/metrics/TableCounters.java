@@ -39,6 +39,10 @@ public final class TableCounters {
         }
     }
 
+    void read(String table, long rows) {
+        entryOf(table).events.add(rows);
+    }
+
     private Entry entryOf(String table) {
         Entry entry = entries.get(table);
         return entry != null ? entry : entries.computeIfAbsent(table, unused -> new Entry());

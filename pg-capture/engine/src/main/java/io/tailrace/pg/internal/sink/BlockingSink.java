@@ -37,7 +37,7 @@ public final class BlockingSink implements AutoCloseable {
     private static final Duration PAUSE = Duration.ofMillis(200);
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
-    private final String stream;
+    private final StreamStart start;
     private final Sink<Event> sink;
     private final ThreadControl control;
     private final Destination destination;
@@ -65,7 +65,7 @@ public final class BlockingSink implements AutoCloseable {
             boolean exactlyOnce,
             ThreadControl control,
             ConnectorMetrics metrics) {
-        this.stream = start.stream();
+        this.start = start;
         this.sink = destination.open(start, control::wake);
         this.control = control;
         this.destination = destination;
@@ -172,6 +172,16 @@ public final class BlockingSink implements AutoCloseable {
         return () -> isDrained() || acknowledged().isAfter(last) || early.getAsBoolean();
     }
 
+    /** See {@link Destination#snapshotLanes}. */
+    public Optional<Destination> snapshotLanes(int count) {
+        return destination.snapshotLanes(count);
+    }
+
+    /** Opens a sink on {@link #snapshotLanes} for the calling thread. What it sends is not counted. */
+    public BlockingSink openLane(Destination lanes) {
+        return new BlockingSink(lanes, new StreamStart(start.stream(), Position.ZERO, start.offset()), false, new ThreadControl(), new ConnectorMetrics(() -> 0));
+    }
+
     /** See {@link Destination#keepsTotalOrder}. */
     public boolean keepsTotalOrder() {
         return destination.keepsTotalOrder();
@@ -235,14 +245,14 @@ public final class BlockingSink implements AutoCloseable {
 
     /** Waits a short while for what is under way, so that it need not be sent again. */
     public void drain() {
-        long start = System.nanoTime();
+        long startNanos = System.nanoTime();
         // Under exactly.once, the records after the last marked position belong to an unfinished source transaction.
         // They are never committed, so there is no use in waiting for them.
         while (!rewindPending
                 && (exactlyOnce ? markedPosition.isAfter(sink.acknowledged()) : !sink.isDrained())
                 && !takeRewind()
                 && !control.isGracePeriodOver()
-                && System.nanoTime() - start < DRAIN_TIMEOUT.toNanos()) {
+                && System.nanoTime() - startNanos < DRAIN_TIMEOUT.toNanos()) {
             control.await(PAUSE);
         }
     }
@@ -267,7 +277,7 @@ public final class BlockingSink implements AutoCloseable {
      */
     public boolean resumeAt(String wantedStream, Position position) {
         boolean atPosition = unusedSinceRewind
-                && stream.equals(wantedStream)
+                && start.stream().equals(wantedStream)
                 && (Offset.isInSnapshot(position)
                         ? Offset.isInSnapshot(sink.acknowledged())
                         : sink.acknowledged().equals(position));

@@ -38,6 +38,14 @@ public interface Destination extends AutoCloseable {
     /** Names the topics that the captured tables have, unless a transform routes their records elsewhere. */
     default void expect(Set<String> topics) {}
 
+    /**
+     * A destination for the threads of a snapshot, whose sinks work side by side, or nothing if every record must pass through
+     * the connector's own sink. Closing it closes those sinks.
+     */
+    default Optional<Destination> snapshotLanes(int count) {
+        return Optional.empty();
+    }
+
     /** Throws if the destination plainly cannot take records now. It is called before a snapshot takes its locks. */
     default void checkReachable() {}
 

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KafkaDestination implements Destination {
     private static final Position END = new Position(-1, -1);
+    private static final String SETTING_PREFIX = "producer.override.";
 
     private final DeliveryConfig config;
     private final Function<String, Format<Event>> formats;
@@ -62,7 +63,7 @@ public final class KafkaDestination implements Destination {
         this.producer = config.producerFor(brokers);
         this.layouts = new TopicLayouts(producer);
         try {
-            this.pool = new ProducerPool(new PoolConfig(1, producer, "producer.override.", config.positionsTopic()));
+            this.pool = new ProducerPool(new PoolConfig(1, producer, SETTING_PREFIX, config.positionsTopic()));
         } catch (IllegalArgumentException e) {
             throw Failure.fatal(String.valueOf(e.getMessage()), e);
         }
@@ -135,6 +136,26 @@ public final class KafkaDestination implements Destination {
     @Override
     public void expect(Set<String> topics) {
         expectedTopics = topics;
+    }
+
+    /** A transaction has one producer, and plug-ins expect one thread. */
+    @Override
+    public Optional<Destination> snapshotLanes(int count) {
+        if (config.exactlyOnce() || mayRoute) {
+            return Optional.empty();
+        }
+        ProducerPool lanes = new ProducerPool(new PoolConfig(count, producer, SETTING_PREFIX));
+        return Optional.of(new Destination() {
+            @Override
+            public Sink<Event> open(StreamStart start, Runnable wakeUp) {
+                return lanes.open(start.stream(), start.position(), formats.apply(start.stream()), wakeUp);
+            }
+
+            @Override
+            public void close() {
+                lanes.close();
+            }
+        });
     }
 
     @Override

@@ -34,7 +34,15 @@ final class LockContentionGuard {
     }
 
     void during(Runnable read) {
-        sink.whenStalled(CHECK_INTERVAL, this::check);
+        during(read, () -> {});
+    }
+
+    /** The same, and runs {@code onStall} after each look that found no session waiting. */
+    void during(Runnable read, Runnable onStall) {
+        sink.whenStalled(CHECK_INTERVAL, () -> {
+            check();
+            onStall.run();
+        });
         try {
             read.run();
         } finally {

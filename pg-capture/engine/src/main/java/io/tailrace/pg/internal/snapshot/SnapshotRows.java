@@ -51,6 +51,28 @@ final class SnapshotRows {
         current.add(split, row);
     }
 
+    /**
+     * Prepares for a {@link SnapshotLane} to send a split's further rows, of which at least one must come here again. It waits
+     * until the table's rows so far have arrived, so that the first of them is the first in its topic.
+     *
+     * @return the transaction to report for the rows
+     */
+    Transaction handOver(SnapshotSplit split) {
+        TableRows table = requireNonNull(tables.get(split.table()));
+        table.sendHeld(table.markOfHeld());
+        sink.awaitDrained();
+        return table.transaction;
+    }
+
+    /** Notes that so many more of a split's rows have arrived through a lane, up to and including {@code last}. */
+    void addArrived(SnapshotSplit split, long rows, Tuple last) {
+        split.sent(last);
+        split.table().progress().addRows(rows);
+        sink.counters().read(split.table().table(), rows);
+        count += rows;
+        betweenRows.run();
+    }
+
     /** Ends a split, all of whose rows were added unless it is left for a later view. */
     void end(SnapshotSplit split, boolean wasRead) {
         betweenRows.run();
@@ -92,12 +114,17 @@ final class SnapshotRows {
 
         void add(SnapshotSplit split, Tuple row) {
             sendEnded(SnapshotMark.LAST_IN_DATA_COLLECTION);
-            SnapshotMark first = count == 0 ? SnapshotMark.FIRST : SnapshotMark.FIRST_IN_DATA_COLLECTION;
-            sendHeld(begun ? SnapshotMark.TRUE : first);
+            sendHeld(markOfHeld());
             held = row;
             heldFrom = split;
             heldEndsSplit = false;
             read.progress().addRow();
+        }
+
+        /** The mark of the row that is held back, once another is known to follow it. */
+        SnapshotMark markOfHeld() {
+            SnapshotMark first = count == 0 ? SnapshotMark.FIRST : SnapshotMark.FIRST_IN_DATA_COLLECTION;
+            return begun ? SnapshotMark.TRUE : first;
         }
 
         void end(SnapshotSplit split, boolean wasRead) {

@@ -1,5 +1,6 @@
 package io.tailrace.pg.connect.internal.pipeline;
 
+import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.core.Event;
 import io.tailrace.core.event.MetadataEvent;
 import io.tailrace.core.format.Format;
@@ -29,6 +30,9 @@ public final class Pipeline implements AutoCloseable {
     private final TransformChain chain;
     private final Converters converters;
 
+    /** Whether the engine can write most records by itself, and so spare them Kafka Connect's data model. */
+    private final boolean onlyFlattens;
+
     /** What a converter's bytes are. */
     public enum Content {
         JSON,
@@ -44,6 +48,9 @@ public final class Pipeline implements AutoCloseable {
     public Pipeline(FormatConfig config, PipelineSettings settings, ClassLoader classes) {
 
         this.config = config;
+        this.onlyFlattens = settings.onlyFlattens()
+                && config.records().format() == RecordConfig.FormatName.DEBEZIUM
+                && !config.records().valueSchemas();
         this.chain = new TransformChain(settings.own(), classes, settings.problems());
         try {
             settings.problems()
@@ -62,10 +69,14 @@ public final class Pipeline implements AutoCloseable {
     public Format<Event> format(String stream) {
         SourceRecords records = new SourceRecords(config, stream);
         Format<Event> direct = Formats.of(config, stream);
+        Format<Event> newRows = Formats.ofNewRows(config);
         Map<String, String> partition = Map.of("server", config.records().topicPrefix());
         return new CachingFormat(new Format<>() {
             @Override
             public List<OutboundRecord> encode(Event event) {
+                if (onlyFlattens && event instanceof RowChange change && change.newRow() != null && change.oldRow() == null) {
+                    return newRows.encode(event);
+                }
                 return event instanceof MetadataEvent
                         ? direct.encode(event)
                         : run(event, records.of(event, partition, (number, count) -> Map.of()));

@@ -1,5 +1,6 @@
 package io.tailrace.pg.connect.internal.pipeline;
 
+import io.tailrace.pg.transforms.ExtractNewRecordState;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.HEADER_CONVERTER;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.KEY_CONVERTER;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.PREDICATES;
@@ -33,6 +34,10 @@ public final class PipelineSettings {
             "replace.null.with.default",
             "schema.content",
             "plugin.version");
+
+    /** Unless they ask for rewriting, these options of {@link ExtractNewRecordState} concern only deletes. */
+    private static final Set<String> FLATTENING_OPTIONS =
+            Set.of("type", "delete.tombstone.handling.mode", "delete.handling.mode", "drop.tombstones");
 
     private static final Pattern HIDES_NOTHING = Pattern.compile(
             ".*\\.(ExtractNewRecordState|(Regex|Timestamp|ByLogicalTable|ToLogicalTopic)Router|ValueToKey|predicates\\.\\w+"
@@ -128,8 +133,24 @@ public final class PipelineSettings {
 
     /** Whether the engine writes these records by itself, straight from PostgreSQL's bytes. */
     public boolean isDirect() {
-        return PipelineKeys.aliases(own, TRANSFORMS).isEmpty()
-                && type(HEADER_CONVERTER).isEmpty()
+        return PipelineKeys.aliases(own, TRANSFORMS).isEmpty() && hasPlainConverters();
+    }
+
+    /** Whether the transforms and converters make of an insert or an update just the JSON of its new row. */
+    boolean onlyFlattens() {
+        List<String> aliases = PipelineKeys.aliases(own, TRANSFORMS);
+        if (aliases.size() != 1 || !hasPlainConverters()) {
+            return false;
+        }
+        Map<String, String> options = PipelineKeys.under(own, TRANSFORMS + '.' + aliases.get(0));
+        return Plugin.resolve(options.getOrDefault("type", "")).equals(ExtractNewRecordState.class.getName())
+                && options.entrySet().stream()
+                        .allMatch(option -> FLATTENING_OPTIONS.contains(option.getKey())
+                                && !option.getValue().toLowerCase(Locale.ROOT).startsWith("rewrite"));
+    }
+
+    private boolean hasPlainConverters() {
+        return type(HEADER_CONVERTER).isEmpty()
                 && PipelineKeys.under(own, HEADER_CONVERTER).isEmpty()
                 && isPlainJson(KEY_CONVERTER)
                 && isPlainJson(VALUE_CONVERTER);

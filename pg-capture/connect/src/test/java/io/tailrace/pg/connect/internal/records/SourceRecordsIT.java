@@ -1,5 +1,6 @@
 package io.tailrace.pg.connect.internal.records;
 
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,6 +46,7 @@ import org.junit.jupiter.api.io.TempDir;
 class SourceRecordsIT {
     static final Pattern FLOAT = Pattern.compile("(?<=[:,\\[])-?\\d+\\.\\d+(E[+-]\\d+)?(?=[,\\]}])");
     static final String SCHEMAS = "key.converter.schemas.enable=true value.converter.schemas.enable=true ";
+    static final String FLATTENED = "transforms=flat transforms.flat.type=io.debezium.transforms.ExtractNewRecordState";
     static final List<String> MODES = List.of(
             SCHEMAS + "provide.transaction.metadata=true skipped.operations=none heartbeat.interval.ms=200"
                     + " message.prefix.include.list=.* column.mask.with.3.chars=public.odd.secret",
@@ -55,7 +57,8 @@ class SourceRecordsIT {
             "time.precision.mode=microseconds binary.handling.mode=base64 money.fraction.digits=0",
             "time.precision.mode=nanoseconds",
             "time.precision.mode=adaptive_time_microseconds",
-            "format=binlog");
+            "format=binlog",
+            FLATTENED);
 
     final List<String> differences = new CopyOnWriteArrayList<>();
     final Set<String> seen = ConcurrentHashMap.newKeySet();
@@ -165,12 +168,17 @@ class SourceRecordsIT {
         PipelineSettings settings = new PipelineSettings(written);
         ConnectorConfig config = ConnectorConfig.of(settings.engine());
         Pipeline pipeline = new Pipeline(config.format(), settings, getClass().getClassLoader());
+        // An option that changes nothing here makes the transform itself run.
+        written.put("transforms.flat.add.fields.prefix", "_");
+        Function<String, Format<Event>> other = mode.equals(FLATTENED)
+                ? new Pipeline(config.format(), new PipelineSettings(written), getClass().getClassLoader())::format
+                : stream -> Formats.of(config.format(), stream);
         Connector connector = new Connector(
                 config,
                 OffsetFile.of(offsets, name),
                 (start, wakeUp) -> new Comparing(
                         name,
-                        Formats.of(config.format(), start.stream()),
+                        other.apply(start.stream()),
                         pipeline.format(start.stream()),
                         start.position()));
         connector.start();
