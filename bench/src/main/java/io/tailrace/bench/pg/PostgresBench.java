@@ -17,6 +17,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -29,6 +30,7 @@ public final class PostgresBench {
     public static final List<String> NAMES = List.of(
             "stream",
             "snapshot",
+            "parallel-snapshot",
             "exactly-once",
             "connect",
             "launch",
@@ -40,6 +42,7 @@ public final class PostgresBench {
             "large-values",
             "wide",
             "tables",
+            "tenfold-tables",
             "latency",
             "idle");
 
@@ -82,6 +85,7 @@ public final class PostgresBench {
                 this::measureMain,
                 "stream",
                 "snapshot",
+                "parallel-snapshot",
                 "exactly-once",
                 "connect",
                 "launch");
@@ -96,6 +100,7 @@ public final class PostgresBench {
                     compare(
                             "schemas",
                             "Records with schemas",
+                            1,
                             track,
                             Map.of(
                                     "key.converter",
@@ -109,6 +114,7 @@ public final class PostgresBench {
                     compare(
                             "unwrap",
                             "The unwrap transform",
+                            2.5,
                             track,
                             Map.of(
                                     "transforms",
@@ -118,7 +124,7 @@ public final class PostgresBench {
                 },
                 "schemas",
                 "unwrap");
-        compareOn("single-rows", "Single-row transactions", Workload.inserts(plan.scaled(ROWS / 5), 1));
+        on(Workload.inserts(plan.scaled(ROWS / 5), 1), this::measureSingleRows, "single-rows");
         compareOn("updates", "Updates and deletes", Workload.updatesAndDeletes(plan.scaled(ROWS / 5)));
         for (String encoding : List.of("base64", "hex")) {
             on(
@@ -128,6 +134,9 @@ public final class PostgresBench {
         }
         compareOn("wide", "100 columns", Workload.wide(plan.scaled(ROWS / 10)));
         on(Workload.manyTables(plan.scaled(ROWS / 3), 1000), this::measureTables, "tables");
+        if (plan.has("tenfold-tables")) {
+            measureTenfoldTables();
+        }
         for (int round = 0; round < plan.rounds() && plan.has("latency"); round++) {
             report.add(
                     atMost(1 / 3.0, "Insert to consumer, p99", "ms", PEER), latency(TAILRACE), ofPeer(this::latency));
@@ -164,6 +173,9 @@ public final class PostgresBench {
                     track.copiedRowsPerSecond());
             report.add(
                     atMost(0.25, "Snapshot, CPU", CPU, PEER), own.cpuSecondsPerMillion(), peer.cpuSecondsPerMillion());
+        }
+        if (plan.has("parallel-snapshot")) {
+            measureParallelSnapshot(track);
         }
         // A launch is short, so one would mostly show the machine's noise.
         for (int turn = 0; turn < 3 && plan.has("launch"); turn++) {
@@ -203,11 +215,46 @@ public final class PostgresBench {
         }
         if (plan.has("connect")) {
             report.add(
-                    atLeast(1, "On Kafka Connect", RATE, PEER),
+                    atLeast(2.5, "On Kafka Connect", RATE, PEER),
                     track.race(Contender.TAILRACE_ON_CONNECT, Map.of(), plan.profiling("connect"))
                             .rowsPerSecond(),
                     peer.rowsPerSecond());
         }
+    }
+
+    private void measureSingleRows(Track track) {
+        String title = "Single-row transactions";
+        double own =
+                track.race(TAILRACE, Map.of(), plan.profiling("single-rows")).rowsPerSecond();
+        double peer = racePeer(track, Map.of()).rowsPerSecond();
+        double limit = track.streamedRowsPerSecond();
+        report.add(atLeast(Double.NaN, title, RATE, PEER), own, peer);
+        report.add(atLeast(Double.NaN, title, RATE, "pg_recvlogical"), own, limit);
+        report.add(
+                atLeast(1, title, RATE, "the lower of 2 × Debezium and 0.95 × pg_recvlogical"),
+                own,
+                Math.min(2 * peer, 0.95 * limit));
+    }
+
+    /** The busiest thread is the stage that would limit a snapshot on a machine with more cores. */
+    private void measureParallelSnapshot(Track track) {
+        Map<String, String> settings = Map.of("snapshot.mode", "initial", "snapshot.max.threads", "8");
+        Map<String, Double> seconds = track.with(TAILRACE, settings, plan.profiling("parallel-snapshot"), run -> {
+            run.topics().await(plan.scaled(ROWS) / 4, run.process());
+            Map<String, Double> before = Usage.cpuSecondsByThread(run.process());
+            run.topics().await(plan.scaled(ROWS) * 3L / 4, run.process());
+            Map<String, Double> spent = Usage.cpuSecondsByThread(run.process());
+            spent.replaceAll((thread, total) -> total - before.getOrDefault(thread, 0.0));
+            return spent;
+        });
+        report.add(
+                atMost(
+                        0.2,
+                        "A snapshot with 8 threads, CPU of the busiest thread",
+                        "s",
+                        "all of Tailrace's own threads"),
+                Collections.max(seconds.values()),
+                seconds.values().stream().mapToDouble(Double::doubleValue).sum());
     }
 
     private void measureLargeValues(Track track, String encoding) {
@@ -228,10 +275,11 @@ public final class PostgresBench {
         Result peer = racePeer(track, SMALL_BATCHES);
         report.add(atLeast(1, "1,000 tables", RATE, PEER), own.rowsPerSecond(), peer.rowsPerSecond());
         // Each new topic costs round trips, which the second half does not show.
-        report.add(atMost(1, "1,000 tables, launch to last record", "s", PEER), own.seconds(), peer.seconds());
+        report.add(atMost(1 / 2.5, "1,000 tables, launch to last record", "s", PEER), own.seconds(), peer.seconds());
         report.add(
-                atLeast(Double.NaN, "1,000 tables exactly once", RATE, "at least once"),
-                track.race(TAILRACE, Map.of("exactly.once", "true"), List.of()).rowsPerSecond(),
+                atLeast(0.85, "1,000 tables exactly once", RATE, "at least once"),
+                track.race(TAILRACE, Map.of("exactly.once", "true"), plan.profiling("tables-exactly-once"))
+                        .rowsPerSecond(),
                 own.rowsPerSecond());
     }
 
@@ -259,14 +307,34 @@ public final class PostgresBench {
         }
     }
 
-    private void compareOn(String name, String title, Workload workload) {
-        on(workload, track -> compare(name, title, track, Map.of()), name);
+    /** One round, in which each table has as many rows at either size. */
+    private void measureTenfoldTables() {
+        List<Result> results = Stream.of(1000, 10_000)
+                .map(tables -> {
+                    try (Track track = new Track(server, kafka, Workload.manyTables(tables * 20, tables))) {
+                        return track.race(TAILRACE, Map.of(), plan.profiling("tables-" + tables));
+                    }
+                })
+                .toList();
+        String title = "10,000 tables, ";
+        report.add(
+                atMost(Double.NaN, title + "launch to last record", "s", "1,000 tables"),
+                results.get(1).seconds(),
+                results.get(0).seconds());
+        report.add(
+                atMost(Double.NaN, title + "live heap", "MB", "1,000 tables"),
+                results.get(1).liveMegabytes(),
+                results.get(0).liveMegabytes());
     }
 
-    private void compare(String name, String title, Track track, Map<String, String> settings) {
+    private void compareOn(String name, String title, Workload workload) {
+        on(workload, track -> compare(name, title, 1, track, Map.of()), name);
+    }
+
+    private void compare(String name, String title, double target, Track track, Map<String, String> settings) {
         if (plan.has(name)) {
             report.add(
-                    atLeast(1, title, RATE, PEER),
+                    atLeast(target, title, RATE, PEER),
                     track.race(TAILRACE, settings, plan.profiling(name)).rowsPerSecond(),
                     racePeer(track, settings).rowsPerSecond());
         }
