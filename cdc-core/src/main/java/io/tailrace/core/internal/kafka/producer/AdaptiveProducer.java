@@ -29,7 +29,8 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
             CompletableFuture.failedFuture(new IllegalStateException("only the callback gets this record's result"));
 
     private final AdaptiveLinger linger = new AdaptiveLinger(new SystemClock(), this::flush, new Bursts());
-    private final BurstQueue bursts = new BurstQueue(this::sendNow, this::awaitRoom);
+    private final BurstQueue bursts = new BurstQueue(
+            this::sendNow, () -> LockSupport.parkNanos(Duration.ofMillis(1).toNanos()));
     private final Thread lingerThread = ThreadScheduler.newThread("tailrace-linger", this::runLinger);
 
     /** Up to {@link #MANY_TOPICS} of the topics that it has sent to. */
@@ -72,11 +73,6 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
         super.send(record, callback);
     }
 
-    private void awaitRoom() {
-        flush();
-        LockSupport.parkNanos(Duration.ofMillis(1).toNanos());
-    }
-
     private void runLinger() {
         try {
             while (!closed) {
@@ -84,6 +80,9 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
             }
         } catch (InterruptedException | InterruptException closing) {
             Thread.currentThread().interrupt();
+        } finally {
+            // Records that were held back must be sent or fail, whatever has ended this thread.
+            bursts.stop();
         }
     }
 
@@ -98,11 +97,13 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
     }
 
     private final class Bursts implements AdaptiveLinger.HeavyLoad {
+        private int lingers;
+
+        /** The producer's own linger then sends each burst before the next. */
         @Override
         public void lasts() {
-            if (topics.size() >= MANY_TOPICS) {
+            if (topics.size() >= MANY_TOPICS && lingers++ % 2 == 0) {
                 bursts.release();
-                flush();
             }
         }
 

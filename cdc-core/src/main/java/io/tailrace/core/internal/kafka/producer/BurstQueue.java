@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * streams' memory like any that are in flight.
  */
 final class BurstQueue {
+    /** A record that is refused this often fails, so that it does not hold up those of other topics for ever. */
+    static final int MAX_TRIES = 5000;
+
     private final BiConsumer<ProducerRecord<byte[], byte[]>, Callback> producer;
     private final Runnable awaitRoom;
 
@@ -26,7 +29,7 @@ final class BurstQueue {
     /** It turns false only while nothing is queued or being released, so that no record overtakes another. */
     private volatile boolean holding;
 
-    /** {@code awaitRoom} runs after the producer has refused a record for now, and may throw. */
+    /** {@code awaitRoom} runs after the producer has refused a record for now. */
     BurstQueue(BiConsumer<ProducerRecord<byte[], byte[]>, Callback> producer, Runnable awaitRoom) {
         this.producer = producer;
         this.awaitRoom = awaitRoom;
@@ -64,7 +67,7 @@ final class BurstQueue {
     }
 
     private void send(Queued next) {
-        while (!new Attempt(next.callback).send(next.record)) {
+        for (int tries = 1; !new Attempt(next.callback, tries < MAX_TRIES).send(next.record); tries++) {
             awaitRoom.run();
         }
     }
@@ -75,9 +78,11 @@ final class BurstQueue {
     private final class Attempt implements Callback {
         private final Thread sendingThread = Thread.currentThread();
         private final Callback callback;
+        private final boolean mayTryAgain;
         private boolean refused;
 
-        Attempt(Callback callback) {
+        Attempt(Callback callback, boolean mayTryAgain) {
+            this.mayTryAgain = mayTryAgain;
             this.callback = callback;
         }
 
@@ -92,7 +97,9 @@ final class BurstQueue {
 
         @Override
         public void onCompletion(@Nullable RecordMetadata metadata, @Nullable Exception failure) {
-            if (failure instanceof RetriableException && Thread.currentThread().equals(sendingThread)) {
+            if (mayTryAgain
+                    && failure instanceof RetriableException
+                    && Thread.currentThread().equals(sendingThread)) {
                 refused = true;
             } else {
                 callback.onCompletion(metadata, failure);

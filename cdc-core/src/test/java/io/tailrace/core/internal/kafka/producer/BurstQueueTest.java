@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 class BurstQueueTest {
@@ -75,5 +77,17 @@ class BurstQueueTest {
 
         assertThat(sent).isEmpty();
         assertThat(failures).isEqualTo(expected);
+    }
+
+    @Test
+    void soDoesARefusalThatLasts() {
+        queue.release();
+        offer("stuck");
+        offer("healthy");
+        refusals.addAll(Collections.nCopies(BurstQueue.MAX_TRIES, new TimeoutException("no metadata")));
+        queue.release();
+
+        assertThat(failures).hasSize(1);
+        assertThat(sent).containsExactly("healthy");
     }
 }
