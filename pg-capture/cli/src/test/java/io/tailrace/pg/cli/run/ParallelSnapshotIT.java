@@ -4,6 +4,7 @@ import static io.tailrace.pg.cli.Servers.KAFKA;
 import static io.tailrace.pg.cli.Servers.POSTGRES;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tailrace.pg.cli.Servers;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.PgCapture;
@@ -33,7 +34,8 @@ class ParallelSnapshotIT {
     }
 
     void createTable() {
-        db.execute("CREATE TABLE t (id int PRIMARY KEY, pad text); INSERT INTO t SELECT i, repeat('p', 300) FROM generate_series(1, 12000) i");
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, pad text); INSERT INTO t SELECT i, repeat('p', 300) FROM generate_series(1, 12000) i");
     }
 
     @Test
@@ -45,14 +47,17 @@ class ParallelSnapshotIT {
 
         List<Received> records = Servers.read(db.name() + ".public.t");
         assertThat(records.stream().map(Received::key).distinct()).hasSize(12_000);
-        assertThat(records.stream().map(record -> record.json().at("/source/snapshot").asText()))
+        assertThat(records.stream()
+                        .map(record -> record.json().at("/source/snapshot").asText()))
                 .hasSize(12_000)
                 .startsWith("first")
                 .endsWith("last")
                 .filteredOn(mark -> !mark.equals("true"))
                 .hasSize(2);
         assertThat(capture.process().log()).contains("has read [12000] rows");
-        Set<Long> producers = KAFKA.admin(admin -> admin.describeProducers(List.of(new TopicPartition(db.name() + ".public.t", 0))).all())
+        Set<Long> producers = KAFKA
+                .admin(admin -> admin.describeProducers(List.of(new TopicPartition(db.name() + ".public.t", 0)))
+                        .all())
                 .values()
                 .stream()
                 .flatMap(partition -> partition.activeProducers().stream())
@@ -69,7 +74,8 @@ class ParallelSnapshotIT {
         capture.connector(inParallel(db.connectorSettings())).start(KAFKA);
 
         assertThat(capture.process().awaitExit()).isNotZero();
-        assertThat(capture.process().log()).contains("cannot deliver a row of [public.t] in the snapshot", "max.request.size");
+        assertThat(capture.process().log())
+                .contains("cannot deliver a row of [public.t] in the snapshot", "max.request.size");
     }
 
     @Test
@@ -91,7 +97,8 @@ class ParallelSnapshotIT {
             snapshot.change();
 
             capture.start(kafka);
-            assertThat(TableRows.replayed(db, "t", snapshot.finish()).equals(TableRows.of(db, "t"))).isTrue();
+            assertThat(TableRows.replayed(db, "t", snapshot.finish()).equals(TableRows.of(db, "t")))
+                    .isTrue();
         }
     }
 }

@@ -259,7 +259,7 @@ public final class KnownTables {
     /** For an upgraded cluster, whose catalog has new rows, and so other OIDs and versions for all but the tables. */
     public synchronized void forgetMemberships() {
         contents.publication = List.of();
-        contents.definitions.clear();
+        contents.definitions.replaceAll((oid, definition) -> definition.withUnknownAttachments());
         tracked()
                 .forEach((oid, table) -> track(
                         oid, table.publishedAs(table.name(), TrackedTable.UNKNOWN_MEMBERSHIP, table.changedRows())));

@@ -119,7 +119,10 @@ final class Migration {
         for (CatalogTable.Partition partition : now.partitions()) {
             TableDefinition.Partition was = gone.remove(partition.oid());
             boolean isNew = was == null || was.isOnlyStreamed();
-            boolean returned = was != null && !isNew && was.attachment() != partition.attachment();
+            boolean returned = was != null
+                    && !isNew
+                    && was.attachment() != TableDefinition.Partition.UNKNOWN_ATTACHMENT
+                    && was.attachment() != partition.attachment();
             if (brought.contains(partition.parent()) || returned || (isNew && mayHaveBroughtRows(partition))) {
                 brought.add(partition.oid());
                 if (!brought.contains(partition.parent()) && sample(partition).hasRows()) {

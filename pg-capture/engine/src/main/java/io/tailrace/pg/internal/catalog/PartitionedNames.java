@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class PartitionedNames {
     /** Renaming a table, or moving it to another schema, also updates its row type, which little else does. */
     private static final String NAMES = """
-            SELECT c.oid, nspname, relname, CASE WHEN age(n.xmin) BETWEEN 0 AND age(t.xmin) THEN n.xmin ELSE t.xmin END::text
+            SELECT c.oid, nspname, relname, t.xmin::text
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_type t ON t.oid = reltype
             WHERE relkind = 'p' AND c.oid = ANY (?::oid[])
             """;
@@ -146,10 +146,12 @@ public final class PartitionedNames {
 
     /**
      * A table that has left the selection keeps its name for its earlier changes. The stream lacks the rename's commit, so
-     * those are the changes of the transactions that began to write before it did.
+     * those are taken to be the changes of the transactions that began to write before it did. That is not certain enough for a
+     * name that is excluded as private.
      */
     private boolean appliesTo(Transaction transaction, Rename rename) {
         return isSelected(rename.name)
+                || selection.excludes(rename.name.schema, rename.name.table)
                 || transaction.commitLsn() >= rename.seenAtLsn
                 || !VisibilitySnapshot.precedes(transaction.id(), rename.name.xid);
     }

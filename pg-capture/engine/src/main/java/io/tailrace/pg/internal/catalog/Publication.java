@@ -87,6 +87,11 @@ public final class Publication {
             WHERE prrelid = ?::oid AND pubname IN (?, ?) AND prqual IS NOT NULL
             """;
 
+    private static final String IS_NARROWED = """
+            SELECT 1 FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
+            WHERE prrelid = ?::oid AND pubname IN (?, ?) AND (prqual IS NOT NULL OR prattrs IS NOT NULL)
+            """;
+
     private static final String IN_COLUMN_LIST = """
             coalesce((SELECT attnum = ANY (prattrs::int2[]) FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
                 WHERE pubname = publication AND prrelid = attrelid), %s)
@@ -402,6 +407,13 @@ public final class Publication {
     boolean hasRowFilter(long oid) {
         return sql.since(15)
                 && !sql.strings(task(), HAS_ROW_FILTER, oid, name(), nameForInserts(name()))
+                        .isEmpty();
+    }
+
+    /** Whether an administrator has given a listed table a column list or a row filter. */
+    boolean isNarrowed(long oid) {
+        return sql.since(15)
+                && !sql.strings(task(), IS_NARROWED, oid, name(), nameForInserts(name()))
                         .isEmpty();
     }
 

@@ -72,7 +72,11 @@ final class PublicationCoverage {
             if (member.forInserts() && !plan.lacksReplicaIdentity(table)) {
                 misplaced.put(
                         table.qualifiedName(),
-                        "it has a replica identity, but only its inserts are published; have its owner run: "
+                        "it has a replica identity, but only its inserts are published; "
+                                + (publication.isNarrowed(table.oid())
+                                        ? "add its column list and row filter to this, and "
+                                        : "")
+                                + "have its owner run: "
                                 + plan.sqlToPublish(List.of(table)));
             } else if (!member.forInserts() && plan.lacksReplicaIdentity(table)) {
                 misplaced.put(

@@ -19,6 +19,15 @@ final class PublicationPlan {
     /** Each table takes a lock, and the server has room for only so many. */
     private static final int TABLES_PER_STATEMENT = 1000;
 
+    /** Reading a row filter takes the table's lock, so that is left to the statement, whose wait is limited. */
+    private static final String ADD_AS_LISTED = """
+            DECLARE clauses text; BEGIN FOR clauses IN SELECT concat(
+                (SELECT ' (' || string_agg(quote_ident(attname), ', ') || ')' FROM pg_attribute
+                    WHERE attrelid = prrelid AND attnum = ANY (prattrs::int2[])),
+                ' WHERE (' || pg_get_expr(prqual, prrelid) || ')')
+            FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = %s AND prrelid = %d
+            LOOP EXECUTE %s || clauses; END LOOP; END""";
+
     private final CaptureConfig config;
     private final Publication publication;
     private final Map<Long, UserTable> all;
@@ -107,11 +116,20 @@ final class PublicationPlan {
             boolean inWhole = whole.contains(table.oid());
             boolean inInserts = inserts.orElse(Set.of()).contains(table.oid());
             List<String> statements = new ArrayList<>();
+            boolean moves = inWhole != inInserts && inWhole == lacksReplicaIdentity(table);
+            boolean narrowed = moves && publication.isNarrowed(table.oid());
+            if (narrowed && inInserts) {
+                // Its column list or row filter may not suit its new identity, and would then make its updates fail.
+                continue;
+            }
             if (!lacksReplicaIdentity(table)) {
                 addIf(!inWhole, alter(name, "ADD", List.of(table)), statements);
                 addIf(inInserts, alter(nameForInserts, "DROP", List.of(table)), statements);
             } else if (inserts.isPresent()) {
-                addIf(!inInserts, alter(nameForInserts, "ADD", List.of(table)), statements);
+                addIf(
+                        !inInserts,
+                        narrowed ? addForInsertsAsListed(table) : alter(nameForInserts, "ADD", List.of(table)),
+                        statements);
                 addIf(inWhole, alter(name, "DROP", List.of(table)), statements);
             }
             if (!statements.isEmpty()) {
@@ -126,6 +144,12 @@ final class PublicationPlan {
                     .ifPresent(changes::add);
         }
         return changes;
+    }
+
+    /** The statement that adds a table to the publication for inserts, with the column list and the row filter that it has. */
+    private String addForInsertsAsListed(PublishedTable table) {
+        String add = "ALTER PUBLICATION " + Sql.identifier(nameForInserts) + " ADD TABLE " + table.sqlSource();
+        return "DO " + Sql.literal(ADD_AS_LISTED.formatted(Sql.literal(name), table.oid(), Sql.literal(add))) + ";";
     }
 
     private static void addIf(boolean due, String statement, List<String> statements) {

@@ -44,6 +44,12 @@ public final class PublicationSetup {
     private static final String SHORT_WAITS =
             "SELECT set_config('lock_timeout', '200ms', true), set_config('synchronous_commit', 'local', true); ";
 
+    /** Autovacuum gives way only to a statement that has waited for deadlock_timeout. Readers and writers do not wait for this one. */
+    private static final String BEGIN_MOVE = """
+            BEGIN; SET LOCAL synchronous_commit = local;
+            SELECT set_config('lock_timeout', least(setting::bigint + 2000, 20000)::text, true) FROM pg_settings WHERE name = 'deadlock_timeout';
+            """;
+
     private final Sql sql;
     private final CaptureConfig config;
     private final Publication publication;
@@ -88,7 +94,10 @@ public final class PublicationSetup {
 
     /** Adds and moves tables while the stream runs. Returns false if some are left, to be tried again. */
     boolean updateWhileStreaming(Map<Long, UserTable> all, KnownTables knownTables) {
-        return applyBriefly(updates(all, false, knownTables));
+        List<PublicationChange> changes = updates(all, false, knownTables);
+        Set<String> tolerated =
+                Stream.concat(REFUSED.stream(), CONCURRENT_CHANGE.stream()).collect(toSet());
+        return apply(changes, SHORT_WAITS, tolerated).size() == changes.size();
     }
 
     /** Whether a table that loses its replica identity can be moved to the publication for inserts. */
@@ -98,21 +107,37 @@ public final class PublicationSetup {
                 && publication.forInserts().isPresent();
     }
 
-    /** Makes only those moves. Returns false if some are left, to be tried again. */
-    boolean moveUnidentified() {
+    /** Only moves tables between the two. Returns false if some are left, to be tried again. */
+    boolean moveTables() {
+        Set<Long> listed = new HashSet<>();
+        publication.names().forEach(one -> listed.addAll(publication.listed(one).keySet()));
         PublicationPlan plan = planFor(UserTable.all(sql));
-        Set<Long> listed = publication.listed(name).keySet();
-        return applyBriefly(plan.updates(false).stream()
-                .filter(change -> change.tables().stream()
-                        .allMatch(table -> listed.contains(table.oid()) && plan.lacksReplicaIdentity(table)))
-                .filter(change -> change.refusal(sql).isEmpty())
-                .toList());
+        boolean done = true;
+        for (PublicationChange change : plan.updates(false)) {
+            PublishedTable table = change.tables().get(0);
+            if (listed.contains(table.oid()) && change.refusal(sql).isEmpty()) {
+                done &= move(change, table, plan.lacksReplicaIdentity(table));
+            }
+        }
+        return done;
     }
 
-    private boolean applyBriefly(List<PublicationChange> changes) {
-        Set<String> tolerated =
-                Stream.concat(REFUSED.stream(), CONCURRENT_CHANGE.stream()).collect(toSet());
-        return apply(changes, SHORT_WAITS, tolerated).size() == changes.size();
+    /** The statement may have waited for one that changed the table's identity again, and is then rolled back. */
+    private boolean move(PublicationChange change, PublishedTable table, boolean lackedIdentity) {
+        boolean stillDue = false;
+        try {
+            sql.execute(change.task(), BEGIN_MOVE + change.statement());
+            stillDue = planFor(UserTable.all(sql)).lacksReplicaIdentity(table) == lackedIdentity;
+        } catch (Failure e) {
+            if (!CONCURRENT_CHANGE.contains(Sql.stateOf(e))) {
+                throw e;
+            }
+        }
+        sql.execute(change.task(), stillDue ? "COMMIT" : "ROLLBACK");
+        if (stillDue) {
+            log.info("[{}] ran: {}", config.name(), change.statement());
+        }
+        return stillDue;
     }
 
     /** A table that is left out by a tolerated error is then found to be out of step. */
@@ -129,7 +154,9 @@ public final class PublicationSetup {
                 addedTables(List.of(change)).forEach(table -> added.add(table.oid()));
             } catch (Failure e) {
                 if (!tolerated.contains(Sql.stateOf(e))) {
-                    throw e;
+                    throw CONCURRENT_CHANGE.contains(Sql.stateOf(e))
+                            ? new Failure(Failure.Kind.RETRIABLE, e.getMessage(), e)
+                            : e;
                 }
                 log.debug("[{}] {}", config.name(), e.getMessage());
             }

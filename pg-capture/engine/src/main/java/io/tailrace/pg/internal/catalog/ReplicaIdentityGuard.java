@@ -12,7 +12,7 @@ import org.apache.logging.log4j.Logger;
 
 /**
  * Moves a table to the publication for inserts as soon as it loses its replica identity, because PostgreSQL refuses its
- * updates and deletes until then. It has a thread and a connection of its own, since the capturing thread may be waiting
+ * updates and deletes until then, and back when it has one again. It has a thread and a connection of its own, since the capturing thread may be waiting
  * for Kafka, or be in a snapshot or a long transaction.
  */
 public final class ReplicaIdentityGuard implements AutoCloseable {
@@ -26,17 +26,22 @@ public final class ReplicaIdentityGuard implements AutoCloseable {
     private final CaptureConfig config;
     private final Connections connections;
     private final CountDownLatch closing = new CountDownLatch(1);
+    private boolean started;
 
     // Only its thread uses these.
     private String transactions = "";
     private String digest = "";
     private String lastWarning = "";
 
-    /** Starts it, unless the connector has no publications to move tables between. */
-    public ReplicaIdentityGuard(Sql sql, CaptureConfig config) {
+    public ReplicaIdentityGuard(CaptureConfig config) {
         this.config = config;
         this.connections = new Connections(config.database());
-        if (config.source().streams() && new PublicationSetup(sql, config).canMoveTables()) {
+    }
+
+    /** Starts it, unless it runs already or the connector has no publications to move tables between. */
+    public void start(Sql sql) {
+        if (!started && config.source().streams() && new PublicationSetup(sql, config).canMoveTables()) {
+            started = true;
             Thread thread = new Thread(this::run, "tailrace-identities-" + config.name());
             thread.setDaemon(true);
             thread.start();
@@ -64,7 +69,7 @@ public final class ReplicaIdentityGuard implements AutoCloseable {
                 .get(0);
         String catalog = now.equals(transactions) ? digest : CatalogWatcher.digest(sql);
         Duration taken = Duration.ofNanos(System.nanoTime() - startNanos);
-        if (catalog.equals(digest) || new PublicationSetup(sql, config).moveUnidentified()) {
+        if (catalog.equals(digest) || new PublicationSetup(sql, config).moveTables()) {
             transactions = now;
             digest = catalog;
         }

@@ -7,7 +7,6 @@ import io.tailrace.pg.internal.config.Selection;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.protocol.Message;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -144,10 +143,17 @@ final class SensitiveColumns {
         if (attribute.name().equals(hidden.name())) {
             return true;
         }
+        return catalogColumns.stream().noneMatch(column -> column.name().equals(attribute.name()))
+                && takesPlaceOf(hidden, attribute, relation, catalogColumns);
+    }
+
+    /** Whether a streamed column has a hidden one's place or type, in a relation that has that under none of its known names. */
+    private boolean takesPlaceOf(
+            RememberedColumns.Hidden hidden,
+            Message.Attribute attribute,
+            Message.Relation relation,
+            List<CatalogColumn> catalogColumns) {
         List<String> sent = relation.columnNames();
-        if (isInCatalog(attribute, sent, catalogColumns)) {
-            return false;
-        }
         // Columns come in the order of their numbers, so it is no later than its number, and after those that still
         // exist.
         int place = sent.indexOf(attribute.name());
@@ -161,14 +167,28 @@ final class SensitiveColumns {
                         .noneMatch(other -> other.number() == hidden.number() && possible.contains(other.name()));
     }
 
-    /** Whether the catalog has this column. One of its name that stands elsewhere in the order is another, later column. */
-    private static boolean isInCatalog(
-            Message.Attribute attribute, List<String> sent, List<CatalogColumn> catalogColumns) {
-        List<String> present = catalogColumns.stream().map(CatalogColumn::name).toList();
-        int place = present.indexOf(attribute.name());
-        return place >= 0
-                && Collections.disjoint(
-                        present.subList(0, place), sent.subList(sent.indexOf(attribute.name()) + 1, sent.size()));
+    /**
+     * For each streamed column that may be a hidden one under a name which the catalog has since given to a later column, the
+     * names by which rules know the hidden one. The doubt lasts until the stream has passed that later column's arrival.
+     */
+    Map<String, Set<String>> doubtfulNames(Message.Relation relation, List<CatalogColumn> catalogColumns) {
+        Map<String, Set<String>> names = new HashMap<>();
+        TableDefinition passed = knownTables.definitionOf(relation.oid());
+        for (RememberedColumns.Hidden hidden :
+                knownTables.columnsOf(relation.oid()).hidden()) {
+            List<String> newNames = catalogColumns.stream()
+                    .filter(column ->
+                            column.number() > hidden.number() && !passed.hasColumn(column.number(), column.name()))
+                    .map(CatalogColumn::name)
+                    .toList();
+            relation.attributes().stream()
+                    .limit(passed.hasLostColumn(hidden.number()) ? 0 : hidden.number())
+                    .filter(attribute -> newNames.contains(attribute.name()) && attribute.typeOid() == hidden.typeOid())
+                    .filter(attribute -> takesPlaceOf(hidden, attribute, relation, catalogColumns))
+                    .forEach(attribute -> names.computeIfAbsent(attribute.name(), unused -> new HashSet<>())
+                            .add(hidden.matchedAs()));
+        }
+        return names;
     }
 
     private void refuseUnmatched(Message.Relation relation, Set<Name> lineage, List<String> names) {

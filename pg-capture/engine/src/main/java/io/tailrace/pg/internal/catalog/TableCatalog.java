@@ -102,7 +102,8 @@ public final class TableCatalog {
         Partitions partitions =
                 new Partitions(sql, config.selection(), config.source(), relation.oid(), relation.qualifiedName());
         partitions.refuseExcluded();
-        Table table = layoutOf(relation, catalogColumns, parent).apply(relation);
+        Map<String, Set<String>> doubtful = sensitiveColumns.doubtfulNames(relation, catalogColumns);
+        Table table = layoutOf(relation, catalogColumns, parent, doubtful).apply(relation);
         knownTables.noteKey(table, () -> Cluster.walEnd(sql));
         if (!knownTables.wasPartition(relation.oid()) || knownTables.isTracked(relation.oid())) {
             knownTables.noteColumns(relation.oid(), namesOf(table.columns()), transaction.commitLsn());
@@ -124,7 +125,8 @@ public final class TableCatalog {
                 table,
                 new ReplicaIdentities(relation, table, identities),
                 labels,
-                hasDeferrableKey(relation));
+                hasDeferrableKey(relation),
+                !doubtful.isEmpty());
     }
 
     /**
@@ -182,7 +184,7 @@ public final class TableCatalog {
         Message.Relation published = relationOf(
                 table, catalogColumns.stream().filter(table::publishes).toList());
         Function<Message.Relation, Table> layout =
-                layoutOf(published, catalogColumns, parentOf(table.oid(), table.schema(), table.name()));
+                layoutOf(published, catalogColumns, parentOf(table.oid(), table.schema(), table.name()), Map.of());
         Table whole = layout.apply(published);
         knownTables.noteFirstKey(table.oid(), namesOf(whole.key()));
         Set<String> used = Stream.concat(whole.columns().stream(), whole.key().stream())
@@ -212,12 +214,17 @@ public final class TableCatalog {
      * or of one with only some of its columns. A child is sent with its parent's name, columns and key.
      */
     private Function<Message.Relation, Table> layoutOf(
-            Message.Relation relation, List<CatalogColumn> found, Optional<PublishedTable> parent) {
+            Message.Relation relation,
+            List<CatalogColumn> found,
+            Optional<PublishedTable> parent,
+            Map<String, Set<String>> moreRuleNames) {
         Message.Relation sent = parent.map(table -> asParent(relation, table)).orElse(relation);
         Map<String, Set<String>> ruleNames = sensitiveColumns.namesOf(
                 new Message.Relation(
                         relation.oid(), sent.schema(), sent.name(), relation.fullIdentity(), relation.attributes()),
                 found);
+        moreRuleNames.forEach(
+                (column, names) -> requireNonNull(ruleNames.get(column)).addAll(names));
         List<CatalogColumn> present = parent.isPresent() ? columnsOf(sent.oid()) : found;
         List<CatalogColumn> catalogColumns =
                 present.isEmpty() ? knownTables.columnsOf(sent.oid()).keys() : present;

@@ -52,6 +52,8 @@ record TableDefinition(
      * @param streamedAt if only the stream or a snapshot has shown it so far, the LSN of that commit, and otherwise 0
      */
     record Partition(long oid, long fileNode, long attachment, boolean hasSentRows, long streamedAt) {
+        static final long UNKNOWN_ATTACHMENT = -1;
+
         boolean isOnlyStreamed() {
             return streamedAt != 0;
         }
@@ -92,6 +94,17 @@ record TableDefinition(
         return new Column(0, "", hash, 0, 0, 0);
     }
 
+    boolean hasColumn(int number, String name) {
+        return columns.stream().anyMatch(column -> column.number == number && column.name.equals(name));
+    }
+
+    /** Whether the column of this number is known to have been dropped. */
+    boolean hasLostColumn(int number) {
+        return number <= lastNumber
+                && summary().isEmpty()
+                && columns.stream().noneMatch(column -> column.number == number);
+    }
+
     Optional<Column> summary() {
         return columns.stream().filter(column -> column.number == 0).findFirst();
     }
@@ -102,6 +115,15 @@ record TableDefinition(
                 ? partitions.stream().map(partition -> partition.oid == oid ? partition.withSentRows(true) : partition)
                 : Stream.concat(partitions.stream(), Stream.of(new Partition(oid, fileNode, 0, true, commitLsn)));
         return new TableDefinition(columns, lastNumber, otherNames, all.toList(), truncate);
+    }
+
+    /** For an upgraded cluster, which keeps its files and columns, but in which every partition was attached anew. */
+    TableDefinition withUnknownAttachments() {
+        List<Partition> upgraded = partitions.stream()
+                .map(was -> new Partition(
+                        was.oid, was.fileNode, Partition.UNKNOWN_ATTACHMENT, was.hasSentRows, was.streamedAt))
+                .toList();
+        return new TableDefinition(columns, lastNumber, otherNames, upgraded, Truncate.NONE);
     }
 
     /** Notes that the stream has rows with these columns. */

@@ -156,7 +156,7 @@ public final class Tail {
                 if (changes.isBetweenTransactions() && System.nanoTime() - checkDueNanos >= 0) {
                     // This is how rules follow the columns of new tables, and partitioned tables get their new names.
                     watcher.check();
-                    changes.checkPartitionedNames();
+                    changes.checkNames();
                     checkDueNanos = System.nanoTime()
                             + config.snapshot().signals().pollInterval().toNanos();
                 }

@@ -76,10 +76,10 @@ final class Session {
         this.onStreaming = onStreaming;
     }
 
-    @SuppressWarnings("try") // The guard runs for as long as the block does.
     Outcome run() {
         try (SlotLease taken = context.standsBy ? Standby.awaitLease(context) : null;
-                Sql sql = connections.open()) {
+                Sql sql = connections.open();
+                ReplicaIdentityGuard guard = new ReplicaIdentityGuard(config)) {
             lease = taken;
             new Preconditions(sql, config).checkServer();
             Startup.Start start;
@@ -89,7 +89,10 @@ final class Session {
                 if (config.source().streams()) {
                     context.slotLock.take(sql);
                 }
+                // A start may wait for Kafka, and a first start creates the publications.
+                guard.start(sql);
                 start = new Startup(context, sql, walsender).prepare();
+                guard.start(sql);
                 Offset offset = start.offset();
                 if (offset.snapshotPending()) {
                     snapshot = new Snapshot(
@@ -101,9 +104,7 @@ final class Session {
                             start.interrupted());
                 }
             }
-            try (ReplicaIdentityGuard guard = new ReplicaIdentityGuard(sql, config)) {
-                return capture(sql, start, snapshot);
-            }
+            return capture(sql, start, snapshot);
         }
     }
 
@@ -245,6 +246,8 @@ final class Session {
                     changes,
                     snapshots,
                     new WholeTableReader(config, knownTables, connections, sink, events, control));
+            // A server that shuts down waits until all has been read from it, but ends this connection at once.
+            sink.whenStalled(() -> sql.execute("reach the server", "SELECT 1"));
             events.readSchemas();
             log.info("[{}] streaming from slot [{}] at [{}]", config.name(), slot, offset.lsn());
             metrics.incremental(IncrementalProgress.countersOf(offset.get(Offset.State.INCREMENTAL)));
@@ -277,6 +280,8 @@ final class Session {
                     markers.advance();
                 }
             }
+        } finally {
+            sink.whenStalled(() -> {});
         }
     }
 }

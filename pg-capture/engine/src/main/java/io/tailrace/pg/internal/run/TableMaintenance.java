@@ -76,7 +76,7 @@ final class TableMaintenance implements TableLoader.RowSource {
         if (isRound) {
             long nowMillis = markers.sample();
             watcher.check();
-            changes.checkPartitionedNames();
+            changes.checkNames();
             changes.renames().judge(sql);
             migrations.check(streamedLsn, nowMillis);
         }

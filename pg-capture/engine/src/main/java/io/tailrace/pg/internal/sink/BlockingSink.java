@@ -35,6 +35,7 @@ public final class BlockingSink implements AutoCloseable {
     public static final String RECORDS_LOST = "records did not reach Kafka, so they will be read and sent again";
 
     private static final Duration PAUSE = Duration.ofMillis(200);
+    private static final Duration STALL_PERIOD = Duration.ofSeconds(1);
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
     private final StreamStart start;
@@ -56,7 +57,6 @@ public final class BlockingSink implements AutoCloseable {
     /** The position of the last event or mark. */
     private Position sentPosition;
 
-    private Duration stallPeriod = Duration.ofSeconds(1);
     private Runnable onStall = () -> {};
 
     public BlockingSink(
@@ -113,10 +113,11 @@ public final class BlockingSink implements AutoCloseable {
         return true;
     }
 
-    /** From now on {@link #send} runs {@code action} each time that one event has waited so long. It may throw. */
-    public void whenStalled(Duration period, Runnable action) {
-        stallPeriod = period;
+    /** From now on {@link #send} runs {@code action} for each second that one event waits. It may throw. Returns the earlier one. */
+    public Runnable whenStalled(Runnable action) {
+        Runnable earlier = onStall;
         onStall = action;
+        return earlier;
     }
 
     /** See {@link Destination#truncateDeliveryProblem}. */
@@ -179,7 +180,12 @@ public final class BlockingSink implements AutoCloseable {
 
     /** Opens a sink on {@link #snapshotLanes} for the calling thread. What it sends is not counted. */
     public BlockingSink openLane(Destination lanes) {
-        return new BlockingSink(lanes, new StreamStart(start.stream(), Position.ZERO, start.offset()), false, new ThreadControl(), new ConnectorMetrics(() -> 0));
+        return new BlockingSink(
+                lanes,
+                new StreamStart(start.stream(), Position.ZERO, start.offset()),
+                false,
+                new ThreadControl(),
+                new ConnectorMetrics(() -> 0));
     }
 
     /** See {@link Destination#keepsTotalOrder}. */
@@ -264,7 +270,7 @@ public final class BlockingSink implements AutoCloseable {
             throw new ThreadControl.Stopped();
         }
         control.await(PAUSE);
-        if (System.nanoTime() - sinceNanos <= stallPeriod.toNanos()) {
+        if (System.nanoTime() - sinceNanos <= STALL_PERIOD.toNanos()) {
             return sinceNanos;
         }
         onStall.run();

@@ -4,7 +4,6 @@ import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.connection.Connections;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.sink.BlockingSink;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * writer of the table queues behind that session, and so would wait for Kafka too.
  */
 final class LockContentionGuard {
-    private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
     private static final String WAITING =
             "SELECT pid FROM pg_locks WHERE NOT granted AND ?::int[] && pg_blocking_pids(pid)";
 
@@ -39,14 +37,14 @@ final class LockContentionGuard {
 
     /** The same, and runs {@code onStall} after each look that found no session waiting. */
     void during(Runnable read, Runnable onStall) {
-        sink.whenStalled(CHECK_INTERVAL, () -> {
+        Runnable earlier = sink.whenStalled(() -> {
             check();
             onStall.run();
         });
         try {
             read.run();
         } finally {
-            sink.whenStalled(CHECK_INTERVAL, () -> {});
+            sink.whenStalled(earlier);
             if (observer != null) {
                 observer.close();
             }

@@ -143,7 +143,8 @@ final class SnapshotView {
         }
         String exported = sql.strings("export the snapshot", "SELECT pg_export_snapshot()")
                 .get(0);
-        try (SnapshotWorkers workers = new SnapshotWorkers(config, exported, splits, reader, rows, output.sink(), output.control())) {
+        try (SnapshotWorkers workers =
+                new SnapshotWorkers(config, exported, splits, reader, rows, output.sink(), output.control())) {
             return workers.send();
         }
     }

@@ -1,14 +1,13 @@
 package io.tailrace.pg.internal.snapshot;
 
-import org.jspecify.annotations.Nullable;
-import io.tailrace.pg.internal.event.Transaction;
-import io.tailrace.pg.internal.sink.Destination;
-import io.tailrace.pg.internal.sink.BlockingSink;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.connection.Connections;
 import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.event.Transaction;
 import io.tailrace.pg.internal.protocol.Tuple;
+import io.tailrace.pg.internal.sink.BlockingSink;
+import io.tailrace.pg.internal.sink.Destination;
 import io.tailrace.pg.internal.sink.ThreadControl;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +20,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads splits on several connections that share one exported snapshot. Only the caller's thread uses the connector's sink.
@@ -111,15 +111,18 @@ final class SnapshotWorkers implements AutoCloseable {
 
     /** The snapshot then resumes through the connector's own sink, which waits and reports the obstacle. */
     private static void giveUpAtObstacle(BlockingSink lane) {
-        lane.obstacle().filter(obstacle -> !BlockingSink.isAboutRecord(obstacle)).ifPresent(obstacle -> {
-            throw new Failure(Failure.Kind.KAFKA_UNAVAILABLE, obstacle.message(), null);
-        });
+        lane.obstacle()
+                .filter(obstacle -> !BlockingSink.isAboutRecord(obstacle))
+                .ifPresent(obstacle -> {
+                    throw new Failure(Failure.Kind.KAFKA_UNAVAILABLE, obstacle.message(), null);
+                });
     }
 
     private void readSplits(Sql sql, @Nullable BlockingSink lane) {
         for (SnapshotSplit split = unread.poll(); split != null; split = unread.poll()) {
             // Rows that a lane has sent past the stored progress are sent again, which only a key makes harmless.
-            boolean mayRepeat = split.isResumable() && !split.table().table().key().isEmpty();
+            boolean mayRepeat =
+                    split.isResumable() && !split.table().table().key().isEmpty();
             SplitRows splitRows = new SplitRows(split, mayRepeat ? lane : null);
             try {
                 splitRows.end(reader.read(sql, split, splitRows));

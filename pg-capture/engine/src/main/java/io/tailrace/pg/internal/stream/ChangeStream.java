@@ -81,6 +81,9 @@ public final class ChangeStream implements AutoCloseable {
     /** The tables of which changes with no key have been sent. */
     private final Set<Long> unkeyedTables = new HashSet<>();
 
+    /** Those that may hide too much, and have been described again since the catalog was last checked. */
+    private final Set<Long> describedSinceCheck = new HashSet<>();
+
     private final ChildTableChanges children;
     private final RenameWatcher renames;
     private final PartitionTracker partitions;
@@ -216,8 +219,9 @@ public final class ChangeStream implements AutoCloseable {
         return openTransaction == null;
     }
 
-    /** Looks for the renames that the stream does not tell of. */
-    public void checkPartitionedNames() {
+    /** Looks for the renames that the stream does not tell of, and lets doubts about hidden columns be cleared up. */
+    public void checkNames() {
+        describedSinceCheck.clear();
         partitions.checkNames();
     }
 
@@ -317,7 +321,7 @@ public final class ChangeStream implements AutoCloseable {
                 return;
             }
         }
-        StreamedTable described = withLabelsOf(checkWidth(write.newRow(), captured.get()), captured.get());
+        StreamedTable described = refreshed(checkWidth(write.newRow(), captured.get()), captured.get());
         Tuple newRow = write.newRow();
         Tuple oldRow = checkWidth(write.oldRow(), described);
         oldRow = oldRow == null ? null : described.replicaIdentities().asLogged(oldRow);
@@ -337,7 +341,7 @@ public final class ChangeStream implements AutoCloseable {
                 SnapshotMark.FALSE);
         changeListener.accept(change);
         partitions.follow(change, described.deferrableKey());
-        if (described.deferrableKey() && deferredKeys.mayDeleteLiveKey(change)) {
+        if (described.mayHideTooMuch() || (described.deferrableKey() && deferredKeys.mayDeleteLiveKey(change))) {
             knownTables.reload(write.relationOid());
             knownTables.store();
         }
@@ -370,9 +374,12 @@ public final class ChangeStream implements AutoCloseable {
         }
     }
 
-    /** The table's description, which is read again if the row has an enum's label that it does not list. */
-    private StreamedTable withLabelsOf(@Nullable Tuple row, StreamedTable described) {
-        if (row == null || !described.enumLabels().addNewLabels(row)) {
+    /** The table's description, which is read again if the row has an enum's label that it does not list, or if it may be mistaken. */
+    private StreamedTable refreshed(@Nullable Tuple row, StreamedTable described) {
+        boolean hasNewLabel = row != null && described.enumLabels().addNewLabels(row);
+        if (!hasNewLabel
+                && !(described.mayHideTooMuch()
+                        && describedSinceCheck.add(described.table().oid()))) {
             return described;
         }
         StreamedTable fresh =

@@ -132,6 +132,45 @@ class NewTablesIT {
     }
 
     @Test
+    void aTableKeepsItsColumnListAndRowFilterWhenItIsMoved() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 15);
+        db.execute("CREATE TABLE a (id int PRIMARY KEY, card text)");
+        capture.start().stop();
+        db.execute("ALTER PUBLICATION dbz_publication SET TABLE a (id) WHERE (id > 5)");
+        capture.set("out.of.step.accepted=public.a").start();
+        db.execute("ALTER TABLE a DROP CONSTRAINT a_pkey");
+        awaitPublished("a inserts");
+        db.execute("INSERT INTO a VALUES (1, 'secret'), (6, 'secret')");
+
+        assertThat(brief(capture.drain()))
+                .contains("a c null null {id:6}")
+                .noneMatch(line -> line.contains("secret") || line.contains("id:1"));
+    }
+
+    @Test
+    void aTableIsNotLeftWithOnlyItsInsertsPublishedOnceItHasAKeyAgain() throws SQLException {
+        db.execute("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)");
+        capture.takeOnly(1).start();
+        db.execute("INSERT INTO a VALUES (1), (2)");
+        capture.await(1);
+        String listing = "SELECT oid FROM pg_publication_rel WHERE prrelid = 'a'::regclass";
+        String before = db.text(listing);
+        try (Connection connection = db.connect();
+                Statement migration = connection.createStatement()) {
+            migration.execute(
+                    "BEGIN; ALTER TABLE a DROP CONSTRAINT a_pkey; COMMIT; BEGIN; ALTER TABLE a ADD PRIMARY KEY (id)");
+            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'a'::regclass");
+            migration.execute("COMMIT");
+        }
+        db.execute("ALTER TABLE b DROP CONSTRAINT b_pkey");
+        awaitPublished("a", "b inserts");
+        assertThat(db.text(listing)).isEqualTo(before);
+
+        db.execute("ALTER TABLE b ADD PRIMARY KEY (id)");
+        awaitPublished("a", "b");
+    }
+
+    @Test
     void aFilteredPublicationOfAnotherToolsIsKeptUpWithoutHarm() {
         db.execute("CREATE TABLE a (id int PRIMARY KEY); CREATE PUBLICATION dbz_publication FOR TABLE a");
         capture.set("publication.autocreate.mode=filtered").start();

@@ -9,6 +9,7 @@ import io.tailrace.pg.TestConnector;
 import io.tailrace.pg.internal.protocol.CompressedFields;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.Received;
+import io.tailrace.testkit.TableRows;
 import java.io.IOException;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
@@ -66,6 +67,26 @@ class PrivateColumnsIT {
                 "ALTER TABLE t DROP pw; ALTER TABLE t ADD pw text");
 
         assertThat(brief(capture.start().drain())).startsWith("t c {id:1} null {id:1,pw:*,card:a,note:b}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ALTER TABLE t DROP n", "ALTER TABLE t RENAME n TO old"})
+    void soDoesTheLastColumnWhileTheLaterOneEndsUpInClear(String departure) {
+        capture.set("column.mask.with.1.chars=public.t.note", "signal.poll.interval.ms=50")
+                .start()
+                .stop();
+        db.execute(
+                "ALTER TABLE t RENAME note TO n; INSERT INTO t (id, n) VALUES (1, 'secret')",
+                departure + "; ALTER TABLE t ADD n text",
+                "INSERT INTO t (id, n) VALUES (2, 'plain')");
+        capture.start();
+
+        Awaitility.await()
+                .untilAsserted(() -> assertThat(
+                                TableRows.replayed(db, "t", capture.records()).values())
+                        .extracting(row -> row.get("n"))
+                        .containsExactlyInAnyOrder(null, "\"plain\""));
+        assertThat(capture.records()).noneMatch(record -> record.value().contains("secret"));
     }
 
     @ParameterizedTest

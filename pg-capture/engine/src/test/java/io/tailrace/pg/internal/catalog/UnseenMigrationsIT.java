@@ -126,20 +126,36 @@ class UnseenMigrationsIT {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aPartitionedTableIsNotSentUnderAnExcludedNameUntilTheNextLook(boolean whileStopped) {
+    void aPartitionedTableIsNotSentUnderAnExcludedName(boolean whileStopped) {
         assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
         db.execute(PARTITIONED.replace("$", "t"));
         capture.set("table.exclude.list=.*secret.*", "signal.poll.interval.ms=3600000")
                 .start();
         capture.drain();
         String[] statements = {
-            "INSERT INTO t VALUES (2, 2)", "ALTER TABLE t RENAME TO secret", "INSERT INTO secret VALUES (3, 3)"
+            "INSERT INTO t VALUES (2, 2)",
+            "ALTER TABLE t RENAME TO secret",
+            "INSERT INTO secret VALUES (3, 3)",
+            "ALTER TABLE secret OWNER TO pg_monitor"
         };
         if (whileStopped) {
             source.restartAfter(statements);
+            capture.awaitOutOfStep("public.t");
         } else {
             db.execute(statements);
         }
+        capture.drain();
+
+        assertThat(source.records("t")).map(Received::key).doesNotContain("{\"id\":3}");
+    }
+
+    @Test
+    void oneThatLeavesTheIncludeListIsSentUpToItsRename() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 13);
+        db.execute(PARTITIONED.replace("$", "t"));
+        capture.set("table.include.list=public.t,public.zz_witness").start().drain();
+        source.restartAfter(
+                "INSERT INTO t VALUES (2, 2)", "ALTER TABLE t RENAME TO retired", "INSERT INTO retired VALUES (3, 3)");
         capture.drain();
 
         assertThat(source.records("t")).map(Received::key).containsExactly("{\"id\":1}", "{\"id\":2}");

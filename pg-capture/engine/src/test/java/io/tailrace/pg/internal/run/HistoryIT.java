@@ -101,6 +101,23 @@ class HistoryIT {
 
     @Test
     @Tag("long")
+    void norDoesAShutdownWaitForOneThatHasStoppedReading() {
+        try (PostgresServer server = new PostgresServer();
+                TestConnector capture = new TestConnector(server.createDatabase())) {
+            capture.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            capture.takeOnly(1).start();
+            capture.db.execute(insert(1, 3));
+            capture.await(1);
+
+            assertThat(CompletableFuture.runAsync(server::stop)).succeedsWithin(Duration.ofSeconds(15));
+            server.restart();
+            assertThat(RecoveryIT.ids(capture.takeOnly(Integer.MAX_VALUE).await(3)))
+                    .containsExactly(1, 2, 3);
+        }
+    }
+
+    @Test
+    @Tag("long")
     void promotingTheStandbyThatIsReadIsNoGap() {
         try (PostgresServer primary = PostgresServer.ofVersion(18)) {
             PostgresDatabase db = primary.createDatabase();
@@ -180,6 +197,25 @@ class HistoryIT {
             } else {
                 assertThat(capture.failure()).contains("system id", "when_needed");
             }
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aMigrationDuringAnUpgradeIsNoticed() {
+        try (PostgresServer server = PostgresServer.ofVersion(17);
+                TestConnector capture = new TestConnector(server.createDatabase())) {
+            capture.db.execute(
+                    "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id)",
+                    "CREATE TABLE part PARTITION OF parted DEFAULT; INSERT INTO parted VALUES (1)",
+                    insert(1, 1));
+            capture.set("signal.poll.interval.ms=50").start().db.awaitCaughtUp(capture.slot());
+            capture.stop();
+            server.upgradeTo(18);
+            capture.db.execute("ALTER TABLE t ADD extra int DEFAULT 7");
+
+            assertThat(TestConnector.brief(capture.start().await(1))).containsExactly("t r {id:1} null {id:1,extra:7}");
+            assertThat(capture.status().outOfStep()).isEmpty();
         }
     }
 

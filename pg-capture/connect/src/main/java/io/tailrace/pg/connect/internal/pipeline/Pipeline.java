@@ -1,6 +1,5 @@
 package io.tailrace.pg.connect.internal.pipeline;
 
-import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.core.Event;
 import io.tailrace.core.event.MetadataEvent;
 import io.tailrace.core.format.Format;
@@ -10,6 +9,7 @@ import io.tailrace.core.internal.format.CachingFormat;
 import io.tailrace.pg.connect.internal.records.SourceRecords;
 import io.tailrace.pg.internal.config.FormatConfig;
 import io.tailrace.pg.internal.config.RecordConfig;
+import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.format.Formats;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,7 +74,10 @@ public final class Pipeline implements AutoCloseable {
         return new CachingFormat(new Format<>() {
             @Override
             public List<OutboundRecord> encode(Event event) {
-                if (onlyFlattens && event instanceof RowChange change && change.newRow() != null && change.oldRow() == null) {
+                if (onlyFlattens
+                        && event instanceof RowChange change
+                        && change.newRow() != null
+                        && change.oldRow() == null) {
                     return newRows.encode(event);
                 }
                 return event instanceof MetadataEvent

@@ -1,6 +1,5 @@
 package io.tailrace.pg.connect.internal.pipeline;
 
-import io.tailrace.pg.transforms.ExtractNewRecordState;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.HEADER_CONVERTER;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.KEY_CONVERTER;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.PREDICATES;
@@ -11,6 +10,7 @@ import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.VALUE_CONVER
 import io.tailrace.pg.internal.config.Placeholders;
 import io.tailrace.pg.internal.config.SettingProblems;
 import io.tailrace.pg.internal.config.Spelling;
+import io.tailrace.pg.transforms.ExtractNewRecordState;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

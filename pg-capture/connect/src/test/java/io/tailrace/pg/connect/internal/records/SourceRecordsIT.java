@@ -1,6 +1,5 @@
 package io.tailrace.pg.connect.internal.records;
 
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -34,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -171,16 +171,16 @@ class SourceRecordsIT {
         // An option that changes nothing here makes the transform itself run.
         written.put("transforms.flat.add.fields.prefix", "_");
         Function<String, Format<Event>> other = mode.equals(FLATTENED)
-                ? new Pipeline(config.format(), new PipelineSettings(written), getClass().getClassLoader())::format
+                ? new Pipeline(
+                        config.format(),
+                        new PipelineSettings(written),
+                        getClass().getClassLoader())::format
                 : stream -> Formats.of(config.format(), stream);
         Connector connector = new Connector(
                 config,
                 OffsetFile.of(offsets, name),
                 (start, wakeUp) -> new Comparing(
-                        name,
-                        other.apply(start.stream()),
-                        pipeline.format(start.stream()),
-                        start.position()));
+                        name, other.apply(start.stream()), pipeline.format(start.stream()), start.position()));
         connector.start();
         return connector;
     }
