@@ -1,17 +1,25 @@
 package io.tailrace.bench.es;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
 
 import io.tailrace.bench.measure.Usage;
 import io.tailrace.testkit.Rest;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 
 /** Bulk requests of 1,000 nested documents of about 300 bytes, made beforehand so that the client costs little. */
 final class Bulks {
+    /** A field that identifies a document, and differs from its id. */
+    static final String KEY_COLUMN = "order";
+
     private static final int CLIENTS = 2;
     private static final String DOCUMENT = """
             {"order":%d,"status":"%s","total":%d.%02d,"placed":"2024-05-%02dT10:%02d:00Z","customer":{"id":%d,"name":"customer %d",\
@@ -20,24 +28,35 @@ final class Bulks {
 
     private final List<byte[]> bodies;
 
+    /** Inserts, with the ids from 0 on. */
     Bulks(int documents) {
+        this(documents, Bulks::index);
+    }
+
+    private Bulks(int documents, BiFunction<Integer, Random, String> action) {
         Random random = new Random(1);
         bodies = IntStream.range(0, documents / 1000)
-                .mapToObj(bulk -> {
-                    StringBuilder body = new StringBuilder();
-                    for (int id = bulk * 1000; id < (bulk + 1) * 1000; id++) {
-                        body.append("{\"index\":{\"_id\":\"")
-                                .append(id)
-                                .append("\"}}\n")
-                                .append(document(
-                                        id,
-                                        random,
-                                        "leave at the side door, and ring twice " + random.nextInt(1_000_000)))
-                                .append('\n');
-                    }
-                    return body.toString().getBytes(UTF_8);
-                })
+                .mapToObj(bulk -> IntStream.range(bulk * 1000, (bulk + 1) * 1000)
+                        .mapToObj(number -> action.apply(number, random))
+                        .collect(joining())
+                        .getBytes(UTF_8))
                 .toList();
+    }
+
+    /** Replaces two thirds of as many inserted documents and deletes the others, in random order. No key changes. */
+    static Bulks changing(int documents) {
+        List<Integer> ids = IntStream.range(0, documents).boxed().collect(toCollection(ArrayList::new));
+        Collections.shuffle(ids, new Random(2));
+        return new Bulks(
+                documents,
+                (number, random) -> number % 3 == 0
+                        ? "{\"delete\":{\"_id\":\"" + ids.get(number) + "\"}}\n"
+                        : index(ids.get(number), random));
+    }
+
+    private static String index(int id, Random random) {
+        String note = "leave at the side door, and ring twice " + random.nextInt(1_000_000);
+        return "{\"index\":{\"_id\":\"" + id + "\"}}\n" + document(id + 1, random, note) + '\n';
     }
 
     static String document(int id, Random random, String note) {

@@ -3,19 +3,17 @@ package io.tailrace.bench.es;
 import static io.tailrace.bench.measure.Measure.atLeast;
 import static io.tailrace.bench.measure.Measure.atMost;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Collections.singletonMap;
 
+import io.tailrace.bench.es.Indices.Index;
 import io.tailrace.bench.measure.Jcmd;
 import io.tailrace.bench.measure.Latency;
 import io.tailrace.bench.measure.Plan;
 import io.tailrace.bench.measure.Report;
-import io.tailrace.bench.measure.Topics;
 import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.ElasticsearchNode;
 import io.tailrace.testkit.Json;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.Rest;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -25,12 +23,24 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.jspecify.annotations.Nullable;
 
 /** The measures of the plugin, on one node with default settings. Each run has a new index and topic. */
 public final class ElasticsearchBench {
-    public static final List<String> NAMES =
-            List.of("es-indexing", "es-exactly-once", "es-outage", "es-history", "es-latency", "es-shards");
+    private static final List<String> ON_ONE_NODE = List.of(
+            "es-indexing",
+            "es-updates",
+            "es-exactly-once",
+            "es-outage",
+            "es-history",
+            "es-latency",
+            "es-fenced-latency",
+            "es-shards");
+
+    public static final List<String> NAMES = Stream.concat(
+                    ON_ONE_NODE.stream(), Stream.of(FencingBench.NAME, UncapturedBench.NAME))
+            .toList();
+
+    static final List<String> HEAP = List.of("-Xms2g", "-Xmx2g");
 
     private static final String RATE = "documents/s";
     private static final String OFF = "capture off";
@@ -43,9 +53,7 @@ public final class ElasticsearchBench {
     private final Rest rest;
     private final Report report;
     private final Bulks bulks;
-    private int indices;
-
-    private record Index(String name, Topics topic) {}
+    private final Indices indices;
 
     /** In documents a second. */
     private record Replay(double catchUp, double backfill) {}
@@ -59,19 +67,26 @@ public final class ElasticsearchBench {
         this.node = node;
         this.rest = node.rest();
         this.report = report;
+        this.indices = new Indices(kafka, node);
         this.bulks = new Bulks(plan.scaled(300_000));
     }
 
     public static void run(Plan plan, KafkaBroker kafka, Report report) {
-        if (NAMES.stream().anyMatch(plan::has)) {
+        if (ON_ONE_NODE.stream().anyMatch(plan::has)) {
             try (ElasticsearchNode node = ElasticsearchNode.single(
                     Distribution.underTest(), Map.of("indices.cdc.bootstrap.servers", kafka.address()))) {
-                List.of("-Xms2g", "-Xmx2g").forEach(node::addJvmOption);
+                HEAP.forEach(node::addJvmOption);
                 plan.profiling("elasticsearch").forEach(node::addJvmOption);
                 node.start();
                 new ElasticsearchBench(plan, kafka, node, report).runAll();
                 node.process().stop();
             }
+        }
+        if (plan.has(FencingBench.NAME)) {
+            FencingBench.run(plan, kafka, report);
+        }
+        if (plan.has(UncapturedBench.NAME)) {
+            UncapturedBench.run(plan, kafka, report);
         }
     }
 
@@ -89,8 +104,14 @@ public final class ElasticsearchBench {
         for (int round = 0; round < plan.rounds(); round++) {
             measureThroughput();
         }
+        if (plan.has("es-updates")) {
+            measureUpdates();
+        }
         if (plan.has("es-latency")) {
             measureLatency();
+        }
+        if (plan.has("es-fenced-latency")) {
+            measureFencedLatency();
         }
         if (plan.has("es-shards")) {
             // One round, since a thousand shards take minutes.
@@ -107,7 +128,7 @@ public final class ElasticsearchBench {
             double outage = plan.has("es-outage") ? on(SHARDS, true, this::outage) : Double.NaN;
             double off = (before + on(SHARDS, false, this::indexing)) / 2;
             if (plan.has("es-indexing")) {
-                report.add(atLeast(0.85, "Indexing with capture", RATE, OFF), captured, off);
+                report.add(atLeast(0.88, "Indexing with capture", RATE, OFF), captured, off);
             }
             if (plan.has("es-outage")) {
                 report.add(atLeast(0.9, "Indexing while Kafka is down", RATE, OFF), outage, off);
@@ -135,7 +156,7 @@ public final class ElasticsearchBench {
             report.add(
                     atMost(3, LATENCY, "ms", "a bare producer beside the same writes"),
                     own,
-                    on(SHARDS, false, index -> bareLatency(index, send -> new SingleWrites(rest, index.name, send))));
+                    on(SHARDS, false, index -> bareLatency(index, send -> new SingleWrites(rest, index.name(), send))));
             report.add(
                     atMost(Double.NaN, LATENCY, "ms", "a bare producer on an idle machine"),
                     own,
@@ -143,71 +164,98 @@ public final class ElasticsearchBench {
         }
     }
 
-    private double exactlyOnce() {
-        setCluster("exactly.once", "true");
-        double rate = captured(SHARDS);
-        setCluster("exactly.once", null);
-        return rate;
+    private void measureFencedLatency() {
+        fencedLatency();
+        for (int round = 0; round < plan.rounds(); round++) {
+            report.add(atMost(25, "Fenced write to consumer, p99", "ms", "one millisecond"), fencedLatency(), 1);
+        }
     }
 
-    private void setCluster(String name, @Nullable String value) {
-        rest.put("/_cluster/settings", Json.write(Map.of("persistent", singletonMap("indices.cdc." + name, value))));
+    private double fencedLatency() {
+        return indices.with("exactly.once", "true", () -> on(SHARDS, true, this::latency));
+    }
+
+    /** Each of these changes needs the document's previous version. */
+    private void measureUpdates() {
+        Bulks changes = Bulks.changing(bulks.documents());
+        Map<String, Object> keyed = Indices.capturedWith("cdc.pk.column", Bulks.KEY_COLUMN);
+        Map<String, Object> withBefore = Indices.capturedWith("cdc.before", true);
+        Stream.of(keyed, withBefore).forEach(warmUp -> changing(warmUp, changes));
+        double before = changing(Indices.PLAIN, changes);
+        for (int round = 0; round < plan.rounds(); round++) {
+            double keyedRate = changing(keyed, changes);
+            double beforeRate = changing(withBefore, changes);
+            double after = changing(Indices.PLAIN, changes);
+            double off = (before + after) / 2;
+            report.add(atLeast(0.75, "Updates and deletes with a key column", RATE, OFF), keyedRate, off);
+            report.add(atLeast(0.75, "Updates and deletes with `before`", RATE, OFF), beforeRate, off);
+            before = after;
+        }
+    }
+
+    /** The index is opened again once it is filled, so that no key is still cached from the inserts. */
+    private double changing(Map<String, Object> capture, Bulks changes) {
+        return indices.on(SHARDS, capture, index -> {
+            rateUnder(capture, bulks, index);
+            rest.post("/" + index.name() + "/_close?wait_for_active_shards=1", "");
+            rest.post("/" + index.name() + "/_open", "");
+            return rateUnder(capture, changes, index);
+        });
+    }
+
+    private double rateUnder(Map<String, Object> capture, Bulks load, Index index) {
+        return capture.isEmpty() ? indices.indexing(load, index) : indices.delivering(load, index);
+    }
+
+    private double exactlyOnce() {
+        return indices.with("exactly.once", "true", () -> captured(SHARDS));
     }
 
     /** Until the last record is in Kafka. */
     private double captured(int shards) {
-        return on(shards, true, index -> delivering(bulks, index));
-    }
-
-    private double delivering(Bulks load, Index index) {
-        return load.rateOf(() -> {
-            load.sendTo(rest, index.name);
-            index.topic.await(load.documents(), node.process());
-        });
+        return on(shards, true, index -> indices.delivering(bulks, index));
     }
 
     private double indexing(Index index) {
-        return bulks.rateOf(() -> bulks.sendTo(rest, index.name));
+        return indices.indexing(bulks, index);
     }
 
     private double outage(Index index) {
         kafka.process().pause();
         double rate = indexing(index);
         kafka.process().resume();
-        index.topic.await(bulks.documents(), node.process());
+        index.topic().await(bulks.documents(), node.process());
         return rate;
     }
 
     /** The feed is paused and has no buffer while the documents are indexed, so all of them come from history. */
     private Replay replay(Index index) {
-        setCluster("capture.buffer.size", "0");
         setPaused(index, true);
-        indexing(index);
-        setCluster("capture.buffer.size", null);
+        indices.with("capture.buffer.size", "0", () -> indexing(index));
         return new Replay(
                 rateAfter(index, () -> setPaused(index, false)),
-                rateAfter(index, () -> rest.post("/" + index.name + "/_cdc/snapshot", "")));
+                rateAfter(index, () -> rest.post("/" + index.name() + "/_cdc/snapshot", "")));
     }
 
     private double rateAfter(Index index, Runnable command) {
-        long records = index.topic.read().records() + bulks.documents();
+        long records = index.topic().read().records() + bulks.documents();
         return bulks.rateOf(() -> {
             command.run();
-            index.topic.await(records, node.process());
+            index.topic().await(records, node.process());
         });
     }
 
     private void setPaused(Index index, boolean paused) {
-        rest.put("/" + index.name + "/_settings", Json.write(Map.of("index.cdc.paused", paused)));
+        rest.put("/" + index.name() + "/_settings", Json.write(Map.of("index.cdc.paused", paused)));
     }
 
     private void measureShards(int shards, Bulks load) {
-        Function<Index, Spread> plain = index -> withHeap(load.rateOf(() -> load.sendTo(rest, index.name)));
+        Function<Index, Spread> plain = index -> withHeap(indices.indexing(load, index));
         Spread before = on(shards, false, plain);
-        Spread on = on(shards, true, index -> withHeap(delivering(load, index)));
+        Spread on = on(shards, true, index -> withHeap(indices.delivering(load, index)));
         Spread after = on(shards, false, plain);
         Spread off = new Spread((before.rate + after.rate) / 2, (before.heap + after.heap) / 2);
-        report.add(atLeast(Double.NaN, "Indexing into " + shards + " shards", RATE, OFF), on.rate, off.rate);
+        report.add(atLeast(0.85, "Indexing into " + shards + " shards", RATE, OFF), on.rate, off.rate);
         report.add(atMost(Double.NaN, "Live heap with " + shards + " shards", "MB", OFF), on.heap, off.heap);
     }
 
@@ -220,7 +268,7 @@ public final class ElasticsearchBench {
     /** The time counts from when the write is acknowledged. */
     private double latency(Index index) {
         return Latency.p99Millis(
-                index.topic, plan.scaled(30_000), () -> new SingleWrites(rest, index.name, document -> {}));
+                index.topic(), plan.scaled(30_000), () -> new SingleWrites(rest, index.name(), document -> {}));
     }
 
     /** {@code writers} hand each document to a producer that does not linger. */
@@ -231,9 +279,9 @@ public final class ElasticsearchBench {
                 new ByteArraySerializer(),
                 new ByteArraySerializer())) {
             return Latency.p99Millis(
-                    index.topic,
+                    index.topic(),
                     plan.scaled(30_000),
-                    () -> writers.apply(document -> producer.send(new ProducerRecord<>(index.name, document))));
+                    () -> writers.apply(document -> producer.send(new ProducerRecord<>(index.name(), document))));
         }
     }
 
@@ -248,16 +296,6 @@ public final class ElasticsearchBench {
     }
 
     private <T> T on(int shards, boolean captured, Function<Index, T> measurement) {
-        String name = "bench" + ++indices;
-        Map<String, Object> settings = new HashMap<>(Map.of("number_of_shards", shards, "number_of_replicas", 0));
-        if (captured) {
-            settings.putAll(Map.of("cdc.enabled", true, "cdc.topic", name));
-        }
-        try (Topics topic = new Topics(kafka, List.of(name))) {
-            rest.put("/" + name + "?timeout=170s", Json.write(Map.of("settings", settings)));
-            T result = measurement.apply(new Index(name, topic));
-            rest.delete("/" + name + "?timeout=170s");
-            return result;
-        }
+        return indices.on(shards, captured ? Indices.CAPTURED : Indices.PLAIN, measurement);
     }
 }
