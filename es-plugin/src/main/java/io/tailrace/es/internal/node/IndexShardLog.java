@@ -92,7 +92,7 @@ final class IndexShardLog implements ShardLog {
 
     @Override
     public void wakeAt(long globalCheckpoint, Runnable wakeUp) {
-        onGlobalCheckpoint.action = wakeUp;
+        onGlobalCheckpoint.action = () -> node.wakeUps().run(id(), wakeUp);
         shard.addGlobalCheckpointListener(globalCheckpoint, onGlobalCheckpoint, null);
     }
 

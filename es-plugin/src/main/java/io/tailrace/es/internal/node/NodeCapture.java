@@ -32,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
@@ -74,6 +75,7 @@ public final class NodeCapture implements NodeContext {
     private final RetainingEngines engines;
     private final Executor shipperThreads;
     private final Executor leaseThread;
+    private final WakeUps wakeUps;
     private final SerialTask retention;
     private final Map<ShardCapture, IndexShard> shards = new ConcurrentHashMap<>();
 
@@ -117,6 +119,7 @@ public final class NodeCapture implements NodeContext {
         budget = new MemoryBudget(kafka.options().captureBufferBytes());
         // A mark, like a record, may start a producer's threads, which inherit these permissions.
         shipperThreads = batch -> threadPool.executor(SHIPPERS).execute(() -> Privileges.run(batch));
+        wakeUps = new WakeUps(threadPool::relativeTimeInMillis, turn -> gather(threadPool, turn));
         votingNodes = new VotingNodes(() -> cluster);
         events = new EventRelay(clusterName, votingNodes, kafka, shipperThreads, threadPool::relativeTimeInMillis);
         leaseThread = threadPool.executor(LEASES);
@@ -124,6 +127,15 @@ public final class NodeCapture implements NodeContext {
         timer = threadPool
                 .scheduler()
                 .scheduleWithFixedDelay(new SerialTask(leaseThread, this::tick)::request, 1, 1, TimeUnit.SECONDS);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A wake-up only queues a task.
+    private static void gather(ThreadPool threadPool, Runnable turn) {
+        try {
+            threadPool.scheduler().schedule(turn, WakeUps.GATHER_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (RejectedExecutionException nodeIsStopping) {
+            // The shards' next primaries go on from their checkpoints.
+        }
     }
 
     /** The transport is made after the plugin's components. {@code acceptedState} may be one that is not committed yet. */
@@ -245,6 +257,10 @@ public final class NodeCapture implements NodeContext {
                 .filter(index ->
                         index.getIndex().equals(shard.getIndex()) && index.primaryTerm(shard.id()) == primaryTerm)
                 .isPresent();
+    }
+
+    WakeUps wakeUps() {
+        return wakeUps;
     }
 
     EventRelay events() {
