@@ -79,9 +79,9 @@ final class PreviousVersions {
         if (cached.changed() && (cached.key() == null || !needsDocument)) {
             return Previous.under(cached.key());
         }
-        // If nothing has touched the document since the cache starts, a reader that old will do.
-        HistoryView history = !cached.changed() && cached.firstSeqNo() < operation.seqNo()
-                ? reader.through(cached.firstSeqNo() - 1)
+        // A reader that has the document's last change will do, and most likely needs no refresh.
+        HistoryView history = cached.unchangedSeqNo() < operation.seqNo()
+                ? reader.through(cached.unchangedSeqNo() - 1)
                 : reader.latest();
         ReplacedVersion found = ReplacedVersion.of(
                 operation, history.versionsBefore(operation.id(), operation.seqNo()), kept, history.isResized());

@@ -2,7 +2,10 @@ package io.tailrace.es.internal.capture;
 
 import io.tailrace.es.internal.document.DocumentKey;
 import io.tailrace.es.internal.memory.MemoryBudget;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +20,9 @@ final class RecentKeys {
     /** This much is cached within a batch without asking the budget, so that a hot document is looked up only once. */
     private static final int MAX_UNCHARGED_BYTES = 512 << 10;
 
+    /** With one for each second, the shard's own refreshes have long passed the oldest, so a look-up causes none. */
+    private static final int GENERATIONS = 4;
+
     private static final class Generation {
         final Map<String, Optional<DocumentKey>> keys = new HashMap<>();
         long firstSeqNo = Long.MAX_VALUE;
@@ -26,8 +32,9 @@ final class RecentKeys {
     private final MemoryBudget budget;
 
     // Guarded by this.
-    private Generation young = new Generation();
-    private Generation old = new Generation();
+    /** The youngest first. There is always one. */
+    private final Deque<Generation> generations = new ArrayDeque<>(List.of(new Generation()));
+
     private long unchargedBytes;
 
     RecentKeys(MemoryBudget budget) {
@@ -36,6 +43,7 @@ final class RecentKeys {
 
     /** Notes the stream's next change. A delete has no key. */
     synchronized void put(long seqNo, String id, @Nullable DocumentKey key) {
+        Generation young = generations.getFirst();
         young.firstSeqNo = Math.min(young.firstSeqNo, seqNo);
         young.keys.put(id, Optional.ofNullable(key));
         unchargedBytes += OVERHEAD_BYTES
@@ -49,16 +57,22 @@ final class RecentKeys {
     /**
      * What is known of a document.
      *
-     * @param changed whether it was changed from {@code firstSeqNo} on
+     * @param changed whether the cache has a change of it
      * @param key its key after that change, or null for a delete
-     * @param firstSeqNo where the cache starts, or {@link Long#MAX_VALUE} if it is empty
+     * @param unchangedSeqNo it has not changed from this operation on, or {@link Long#MAX_VALUE} if none is known
      */
-    record Lookup(boolean changed, @Nullable DocumentKey key, long firstSeqNo) {}
+    record Lookup(boolean changed, @Nullable DocumentKey key, long unchangedSeqNo) {}
 
     synchronized Lookup find(String id) {
-        Optional<DocumentKey> key = young.keys.getOrDefault(id, old.keys.get(id));
-        boolean changed = young.keys.containsKey(id) || old.keys.containsKey(id);
-        return new Lookup(changed, key == null ? null : key.orElse(null), Math.min(young.firstSeqNo, old.firstSeqNo));
+        long unchangedSeqNo = Long.MAX_VALUE;
+        for (Generation generation : generations) {
+            Optional<DocumentKey> key = generation.keys.get(id);
+            if (key != null) {
+                return new Lookup(true, key.orElse(null), unchangedSeqNo);
+            }
+            unchangedSeqNo = Math.min(unchangedSeqNo, generation.firstSeqNo);
+        }
+        return new Lookup(false, null, unchangedSeqNo);
     }
 
     /** Charges the budget for the new entries, or clears the cache if there is no room. Call it after each batch. */
@@ -66,22 +80,26 @@ final class RecentKeys {
         if (!budget.tryReserve(unchargedBytes)) {
             clear();
         }
-        young.chargedBytes += unchargedBytes;
+        generations.getFirst().chargedBytes += unchargedBytes;
         unchargedBytes = 0;
     }
 
-    /** Drops the entries from before the previous call. A refresh has most likely made those changes visible by now. */
+    /** Starts a generation, and drops the oldest. While memory is short, it keeps only the one that has just ended. */
     synchronized void age() {
-        budget.unreserve(old.chargedBytes);
-        old = young;
-        young = new Generation();
+        keep(budget.isOverHalf() ? 1 : GENERATIONS - 1);
     }
 
     synchronized void clear() {
-        if (!young.keys.isEmpty() || !old.keys.isEmpty() || young.chargedBytes > 0 || old.chargedBytes > 0) {
-            age();
-            age();
+        if (generations.size() > 1 || !generations.getFirst().keys.isEmpty()) {
+            keep(0);
         }
         unchargedBytes = 0;
+    }
+
+    private void keep(int youngest) {
+        while (generations.size() > youngest) {
+            budget.unreserve(generations.removeLast().chargedBytes);
+        }
+        generations.addFirst(new Generation());
     }
 }

@@ -17,6 +17,7 @@ record VersionFields(long seqNo, long primaryTerm, long version, boolean tombsto
     /** Reads one segment's documents in ascending order. */
     static final class Reader {
         private final @Nullable Bits hardLive;
+        private final @Nullable Bits live;
         private final NumericDocValues seqNos;
         private final NumericDocValues primaryTerms;
         private final NumericDocValues versions;
@@ -25,6 +26,7 @@ record VersionFields(long seqNo, long primaryTerm, long version, boolean tombsto
 
         Reader(LeafReader segment) throws IOException {
             hardLive = Lucene.segmentReader(segment).getHardLiveDocs();
+            live = segment.getLiveDocs();
             seqNos = DocValues.getNumeric(segment, SeqNoFieldMapper.NAME);
             primaryTerms = DocValues.getNumeric(segment, SeqNoFieldMapper.PRIMARY_TERM_NAME);
             versions = DocValues.getNumeric(segment, VersionFieldMapper.NAME);
@@ -42,7 +44,8 @@ record VersionFields(long seqNo, long primaryTerm, long version, boolean tombsto
                     seqNos.advanceExact(doc) ? seqNos.longValue() : -1,
                     primaryTerms.longValue(),
                     versions.advanceExact(doc) ? versions.longValue() : -1,
-                    tombstones.advanceExact(doc),
+                    // A tombstone is never live, and few documents have this value, which makes it slow to find.
+                    live != null && !live.get(doc) && tombstones.advanceExact(doc),
                     recoverySources.advanceExact(doc));
         }
     }

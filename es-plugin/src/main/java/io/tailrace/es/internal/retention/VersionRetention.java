@@ -36,12 +36,15 @@ public final class VersionRetention {
         long maxSeqNo();
     }
 
+    private static final int MAX_DEFERRALS = 2;
+
     private final BooleanSupplier enabled;
     private final Supplier<OptionalLong> backlogStart;
     private final AtomicInteger holds = new AtomicInteger();
     private volatile DeadDocuments pending = DeadDocuments.NONE;
     private volatile DeadDocuments released = DeadDocuments.NONE;
     private IndexReader.@Nullable CacheKey sampledReader;
+    private int deferrals;
 
     /** {@code backlogStart} gives the first undelivered operation as far as this copy knows, if it has a lease. */
     VersionRetention(BooleanSupplier enabled, Supplier<OptionalLong> backlogStart) {
@@ -111,6 +114,11 @@ public final class VersionRetention {
             if (sample.maxSeqNo() >= undeliveredSeqNo) {
                 return;
             }
+            // A release may need a reader that has the sample's operations. A busy shard soon has one with no refresh.
+            if (documents.maxSeqNo() > sample.maxSeqNo() && deferrals++ < MAX_DEFERRALS) {
+                return;
+            }
+            deferrals = 0;
             storeLeases.run();
             released = withPins(sample, documents);
             pending = DeadDocuments.NONE;

@@ -57,6 +57,7 @@ final class FakeShard implements ShardLog {
 
     long nowMillis;
     int openViews;
+    long newestViewSeqNo = -1;
     boolean failsReads;
     boolean keepsVersions = true;
     boolean replicasKeepVersions = true;
@@ -133,6 +134,7 @@ final class FakeShard implements ShardLog {
                 .toList();
         Set<Write> live = new HashSet<>(documents(size).values());
         openViews++;
+        newestViewSeqNo = Math.max(newestViewSeqNo, throughSeqNo);
         return new HistoryView() {
             @Override
             public List<StoredVersion> operations(long from, long to) throws IOException {

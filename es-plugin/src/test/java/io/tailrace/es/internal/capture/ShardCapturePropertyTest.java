@@ -2,7 +2,9 @@ package io.tailrace.es.internal.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.es.internal.log.ShardOperation;
 import io.tailrace.testkit.Received;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -51,6 +53,30 @@ class ShardCapturePropertyTest {
         run.shard.write("x", null, "{}", 1);
         run.settle();
         assertThat(run.node.topic).hasSize(sent);
+    }
+
+    @Test
+    void aPreviousVersionOfSomeSecondsAgoIsReadWithoutARefresh() {
+        CaptureRun run = new CaptureRun(1);
+        run.node.budget.resize(1_000_000);
+        run.settings.put("index.cdc.before", true).put("index.cdc.snapshot.mode", "never");
+        run.start();
+        run.settle();
+        ShardOperation first = run.shard.write("x", null, "{\"n\":1}", 1);
+        for (ShardOperation insert : List.of(first, run.shard.write("y", null, "{}", 1))) {
+            run.capture.buffer(insert);
+            run.shard.replicate(insert.seqNo());
+            run.runTasks();
+            run.tick();
+        }
+        run.shard.newestViewSeqNo = -1;
+
+        run.capture.buffer(run.shard.write("x", null, "{\"n\":2}", 1));
+        run.settle();
+
+        assertThat(run.shard.newestViewSeqNo).isEqualTo(first.seqNo());
+        assertThat(run.node.topic.get(run.node.topic.size() - 1).json().get("before"))
+                .hasToString("{\"n\":1}");
     }
 
     @Test
