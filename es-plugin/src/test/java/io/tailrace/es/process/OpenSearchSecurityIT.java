@@ -2,6 +2,7 @@ package io.tailrace.es.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.testkit.Certificates;
 import io.tailrace.testkit.ChildProcess;
 import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.ElasticsearchCluster;
@@ -12,7 +13,12 @@ import io.tailrace.testkit.Project;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.Rest;
 import io.tailrace.testkit.TopicReader;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -108,10 +114,14 @@ class OpenSearchSecurityIT {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "indices.cdc.bootstrap.servers", kafka.address(),
                 "plugins.security.allow_default_init_securityindex", "true",
+                "plugins.security.ssl.transport.resolve_hostname", "false",
                 "plugins.security.nodes_dn", "CN=node"));
         for (String store : List.of("keystore", "truststore")) {
             String prefix = "plugins.security.ssl.transport." + store;
-            settings.put(prefix + "_filepath", "opensearch-security/" + store + ".jks");
+            settings.put(
+                    prefix + "_filepath",
+                    "opensearch-security/" + (store.equals("keystore") ? "node" : "trusted") + ".p12");
+            settings.put(prefix + "_type", "PKCS12");
             settings.put(prefix + "_password", LOGIN);
         }
         return settings;
@@ -138,29 +148,21 @@ class OpenSearchSecurityIT {
         Folders.write(config.resolve("roles.yml"), roles.toString());
         Folders.write(config.resolve("roles_mapping.yml"), "_meta: {type: rolesmapping, config_version: 2}\n");
 
-        keytool(
-                config,
-                "keystore",
-                "-genkeypair",
-                "-keyalg",
-                "RSA",
-                "-dname",
-                "CN=node",
-                "-ext",
-                "SAN=ip:127.0.0.1,dns:localhost",
-                "-keypass",
-                LOGIN);
-        keytool(config, "keystore", "-exportcert", "-file", "node.crt");
-        keytool(config, "truststore", "-importcert", "-noprompt", "-file", "node.crt");
+        Certificates.create(config, "node", LOGIN);
+        writeTrustStore(config);
         return config;
     }
 
-    private static void keytool(Path folder, String store, String... arguments) {
-        ProcessBuilder keytool = new ProcessBuilder(VERSION.javaHome() + "/bin/keytool").directory(folder.toFile());
-        keytool.command().addAll(List.of(arguments));
-        keytool.command()
-                .addAll(List.of(
-                        "-alias", "node", "-storetype", "JKS", "-keystore", store + ".jks", "-storepass", LOGIN));
-        ChildProcess.run(keytool);
+    /** The security plugin takes no certificate from an entry that has a key. */
+    private static void writeTrustStore(Path config) {
+        try (OutputStream out = Files.newOutputStream(config.resolve("trusted.p12"))) {
+            KeyStore keys = KeyStore.getInstance(config.resolve("node.p12").toFile(), LOGIN.toCharArray());
+            KeyStore trusted = KeyStore.getInstance("PKCS12");
+            trusted.load(null, null);
+            trusted.setCertificateEntry("node", keys.getCertificate("node"));
+            trusted.store(out, LOGIN.toCharArray());
+        } catch (IOException | GeneralSecurityException e) {
+            throw new IllegalStateException(e);
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.tailrace.es.verify;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonParser;
+import io.tailrace.testkit.Certificates;
 import io.tailrace.testkit.ChildProcess;
 import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.ElasticsearchNode;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
@@ -38,14 +38,7 @@ class SecurityIT {
     @Test
     void aPasswordOrAnApiKeyOverTls() {
         Path keys = Folders.create("keys");
-
-        for (String arguments : List.of(
-                "-genkeypair -keyalg EC -dname CN=node -ext SAN=ip:127.0.0.1", "-exportcert -rfc -file node.pem")) {
-            String line = arguments + " -alias node -keystore node.p12 -storepass " + PASSWORD;
-            ChildProcess.run(new ProcessBuilder(Stream.concat(Stream.of(tool("keytool")), Stream.of(line.split(" ")))
-                            .toList())
-                    .directory(keys.toFile()));
-        }
+        Certificates.create(keys, "node", PASSWORD);
         String sasl = "127.0.0.1:" + Ports.free();
         try (KafkaBroker kafka = new KafkaBroker(Map.of(
                         "listeners", "SASL://" + sasl,
