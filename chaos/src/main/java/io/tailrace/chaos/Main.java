@@ -61,7 +61,7 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--engine", description = "elasticsearch, opensearch, or a version of either, such as 3.5.0")
     private String engine = "elasticsearch";
 
-    @Option(names = "--small", description = "One broker and one node, shorter rounds and no closing faults")
+    @Option(names = "--small", description = "One broker and one node, shorter rounds and only overlapping faults")
     private boolean small;
 
     @Option(names = "--dry-run", description = "Prints the schedule and starts nothing")

@@ -55,10 +55,10 @@ class ScheduleTest {
     }
 
     @Test
-    void aSmallRunNeedsNoSecondNodeAndHasNoClosingFaults() {
+    void aSmallRunNeedsNoSecondNodeAndHasOnlyOverlappingFaults() {
         assertThat(dryRun(0, "--small --minutes 5"))
-                .contains("kill-node", "kill-first-snapshot")
-                .doesNotContain("-primary", "restore", "recreate");
+                .contains("kill-node")
+                .doesNotContain("-primary", "restore", "recreate", "first-snapshot");
     }
 
     @ParameterizedTest

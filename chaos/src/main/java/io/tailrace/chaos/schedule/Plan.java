@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * All that decides a run's schedule. The same plan gives the same one, and more rounds only add to it.
  *
- * @param small whether it has one broker and one node, shorter rounds and no closing faults
+ * @param small whether it has one broker and one node, shorter rounds and only overlapping faults
  */
 public record Plan(long seed, int rounds, Set<Subject> sources, Mode mode, Host host, boolean small) {
     /** About what a round's overlapping faults take on an idle machine, with their recovery. */
@@ -55,7 +55,7 @@ public record Plan(long seed, int rounds, Set<Subject> sources, Mode mode, Host 
                 Collections.shuffle(faults, random);
             }
             List<Step> steps = new ArrayList<>();
-            if (round == 0) {
+            if (round == 0 && !small) {
                 kinds(Phase.OPENING).forEach(fault -> steps.add(step(0, fault, random)));
             }
             int spreadMillis = small ? SMALL_SPREAD_MILLIS : SPREAD_MILLIS;
