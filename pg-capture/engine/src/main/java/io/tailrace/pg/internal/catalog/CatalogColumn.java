@@ -56,7 +56,7 @@ public record CatalogColumn(
                 (SELECT pg_get_expr(adbin, 0) FROM pg_attrdef
                  WHERE adrelid = attrelid AND adnum = attnum AND attnotnull AND NOT %1$s) AS expression
             FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-            WHERE attrelid = ANY (?::oid[]) AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+            WHERE attrelid = %3$s AND attnum > 0 AND NOT attisdropped ORDER BY attnum
             """;
 
     private static final Pattern BARE_CONSTANT = Pattern.compile("[\\d.]+|true|false");
@@ -68,19 +68,24 @@ public record CatalogColumn(
 
     /** A table's columns in order, or none if it has been dropped. */
     static List<CatalogColumn> of(Sql sql, long tableOid) {
-        return of(sql, List.of(tableOid)).getOrDefault(tableOid, List.of());
+        // The server would plan a query on an array anew each time, which takes far longer than running it.
+        return of(sql, "?::oid", tableOid).getOrDefault(tableOid, List.of());
     }
 
     /** The same for several tables. */
     static Map<Long, List<CatalogColumn>> of(Sql sql, Collection<Long> tableOids) {
+        return of(sql, "ANY (?::oid[])", Sql.array(tableOids));
+    }
+
+    private static Map<Long, List<CatalogColumn>> of(Sql sql, String tables, Object parameter) {
         String query = COLUMNS.formatted(
-                sql.since(12) ? "(attgenerated <> '')" : "false", sql.since(11) ? "indnkeyatts" : "indnatts");
+                sql.since(12) ? "(attgenerated <> '')" : "false", sql.since(11) ? "indnkeyatts" : "indnatts", tables);
         return sql
                 .query(
                         "read the columns of the captured tables",
                         query,
                         row -> Map.entry(row.getLong("attrelid"), read(row)),
-                        Sql.array(tableOids))
+                        parameter)
                 .stream()
                 .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
     }

@@ -42,6 +42,7 @@ public final class TableCatalog {
     private final SensitiveColumns sensitiveColumns;
     private final Map<Long, List<CatalogColumn>> lastSeen = new HashMap<>();
     private final Set<String> warned = new HashSet<>();
+    private long awaitedCommitLsn;
 
     public TableCatalog(Sql sql, CaptureConfig config, KnownTables knownTables) {
         this.knownTables = knownTables;
@@ -64,7 +65,10 @@ public final class TableCatalog {
         if (!selected && !config.selection().hasIncludeList()) {
             return Optional.empty();
         }
-        OpenTransactions.awaitVisible(sql, transaction.id());
+        if (awaitedCommitLsn != transaction.commitLsn()) {
+            OpenTransactions.awaitVisible(sql, transaction.id());
+            awaitedCommitLsn = transaction.commitLsn();
+        }
         Optional<PublishedTable> parent = parentOf(relation.oid(), relation.schema(), relation.name());
         if (parent.isPresent() && knownTables.children().find(relation.oid()).isEmpty()) {
             knownTables.children().put(relation.oid(), new ChildTable(relation.qualifiedName(), parent.get(), 0));
