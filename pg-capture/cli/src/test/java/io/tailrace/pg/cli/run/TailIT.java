@@ -75,12 +75,13 @@ class TailIT {
 
         ChildProcess tail = capture.start("tail", file);
         capture.awaitLog("printing the changes");
+        db.execute("INSERT INTO parted VALUES (1, 'plain')");
+        capture.awaitLog("plain");
         db.execute(
-                "INSERT INTO parted VALUES (1, 'plain')",
                 "ALTER TABLE parted RENAME TO hidden",
                 "INSERT INTO hidden VALUES (2, 'secret')",
                 "INSERT INTO t VALUES (3, 'secret')");
         capture.awaitLog("\"pan\":\"***\"");
-        assertThat(tail.log()).contains("plain").doesNotContain("secret");
+        assertThat(tail.log()).doesNotContain("secret");
     }
 }

@@ -220,6 +220,27 @@ class SecuredKafkaIT {
 
     @Test
     @Tag("long")
+    void statusSaysThatWritesAreDeniedForAsLongAsTheyAre() {
+        settings.putAll(KAFKA.scram(user, "hush-1"));
+        settings.put("snapshot.mode", "no_data");
+        KAFKA.broker.createTopic(user + ".public.t", 1);
+        capture.connector(settings);
+        jar.start(KAFKA.sasl);
+        capture.awaitStreaming();
+        db.execute("INSERT INTO t VALUES (2)");
+        capture.awaitLog("waiting, with nothing skipped");
+
+        PgCapture.Result status = capture.run("status", "--bootstrap-servers", KAFKA.sasl);
+        assertThat(status.output()).contains("Kafka denies writing to topic [" + user + ".public.t]");
+        assertThat(status.exitCode()).isNotZero();
+
+        KAFKA.allow(user, TOPIC, WRITE);
+        awaitRows(1);
+        jar.awaitHealthy();
+    }
+
+    @Test
+    @Tag("long")
     void aTokenComesFromTheServerThatTheFileNames() {
         KAFKA.allow(user, TOPIC, WRITE, CREATE);
         settings.putAll(KAFKA.tls("SASL_SSL"));
