@@ -178,4 +178,23 @@ class ControlIT extends SharedServers {
         return capturedIndex(
                 1, "cdc.paused", true, "cdc.history.warn.size", "1kb", "soft_deletes.retention_lease.period", "8s");
     }
+
+    @Test
+    void captureThatIsEnabledAgainIsOutOfStepUnlessItHasAnotherTopic() {
+        TestIndex same = capturedIndex(1);
+        TestIndex moved = capturedIndex(1);
+        for (TestIndex index : List.of(same, moved)) {
+            index.put("1", "{}");
+            index.set("cdc.enabled", false);
+        }
+        for (TestIndex index : List.of(same, moved)) {
+            index.awaitLease(false);
+            rest.delete(index.path("/_doc/1"));
+        }
+        same.set("cdc.enabled", true);
+        moved.set("cdc.enabled", true, "cdc.topic", moved.name() + "-new");
+
+        assertThat(same.awaitOutOfStep()).contains("disabled for a time");
+        moved.awaitState("streaming");
+    }
 }

@@ -20,6 +20,7 @@ public record OutOfStepState(Cause cause, String id, String topic, String repair
         RESTORED("the index was restored from a snapshot, which undid later changes"),
         FORCED_PRIMARY("a stale or empty copy was forced to be the primary, which undid later changes"),
         ORIGINAL_CHANGED("this index is a copy, and its original could still be written to afterwards"),
+        INTERRUPTED("capture was disabled for a time, and the changes of that time were not sent"),
         GAP("there is a gap in its changes"),
         KEY_CHANGED("documents are now keyed otherwise, and nothing deletes their earlier keys"),
         PREVIOUS_VERSION_LOST(

@@ -1,5 +1,8 @@
 package io.tailrace.es.internal.guard;
 
+import org.elasticsearch.index.IndexNotFoundException;
+import org.elasticsearch.common.regex.Regex;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
 import io.tailrace.es.internal.compat.ActionClient;
 import io.tailrace.es.internal.compat.ClusterStateCompat;
 import io.tailrace.es.internal.compat.ConcreteIndices;
@@ -32,15 +35,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries capture over to the index that takes a captured one's place, at a rollover or a restore in place, and tells a
- * copy what it is a copy of.
+ * copy what it is a copy of, and a later time of capture that there was an earlier one.
  */
 public final class SettingsInheritance implements RequestGuard {
     private static final Logger log = LogManager.getLogger(SettingsInheritance.class);
 
     private final ClusterService cluster;
+    private final IndexNameExpressionResolver resolver;
     private final ActionClient client;
 
-    public SettingsInheritance(ClusterService cluster, ActionClient client) {
+    public SettingsInheritance(ClusterService cluster, IndexNameExpressionResolver resolver, ActionClient client) {
+        this.resolver = resolver;
         this.cluster = cluster;
         this.client = client;
     }
@@ -55,6 +60,8 @@ public final class SettingsInheritance implements RequestGuard {
             annotate(resize);
         } else if (request instanceof RestoreSnapshotRequest restore) {
             annotate(restore);
+        } else if (request instanceof UpdateSettingsRequest update) {
+            annotate(update);
         }
         proceed.accept(listener);
     }
@@ -98,6 +105,36 @@ public final class SettingsInheritance implements RequestGuard {
         if (!given.isEmpty()) {
             restore.indexSettings(
                     Settings.builder().put(restore.indexSettings()).putList(key, given));
+        }
+    }
+
+    /** A request that removes the settings by a wildcard gets none added, since it may prepare for removing the plugin. */
+    private void annotate(UpdateSettingsRequest update) {
+        Settings requested = IndexOptions.inRequest(update.settings());
+        if (!requested.keySet().contains(IndexOptions.ENABLED.getKey())
+                || IndexOptions.ENABLED.get(requested)
+                || requested.keySet().stream().anyMatch(Regex::isSimpleMatchPattern)) {
+            return;
+        }
+        ClusterState state = cluster.state();
+        List<Settings> indices;
+        try {
+            indices = Stream.of(resolver.concreteIndexNames(state, update))
+                    .flatMap(name -> ClusterStateCompat.indexNamed(state, name).stream())
+                    .map(IndexMetadata::getSettings)
+                    .toList();
+        } catch (IndexNotFoundException e) {
+            // This node may not have heard of the index yet. The master does the same.
+            return;
+        }
+        List<String> topics = indices.stream()
+                .flatMap(index -> IndexOptions.ENABLED.get(index)
+                        ? Stream.of(IndexOptions.TOPIC.get(index))
+                        : IndexOptions.DISABLED_TOPICS.get(index).stream())
+                .distinct()
+                .toList();
+        if (!topics.isEmpty()) {
+            update.settings(Settings.builder().put(update.settings(), false).putList(IndexOptions.DISABLED_TOPICS.getKey(), topics));
         }
     }
 

@@ -96,7 +96,10 @@ final class ShardOrigins {
     static CaptureStart ofJustEnabled(IndexShard shard, NodeCapture node) {
         boolean restoredInPlace = shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.SNAPSHOT
                 && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID);
-        return new CaptureStart(true, restoredInPlace ? Cause.RESTORED : Cause.NONE, originalsOf(shard, node));
+        Settings settings = settingsOf(shard);
+        boolean interrupted = IndexOptions.DISABLED_TOPICS.get(settings).contains(IndexOptions.TOPIC.get(settings));
+        Cause cause = interrupted ? Cause.INTERRUPTED : Cause.NONE;
+        return new CaptureStart(true, restoredInPlace ? Cause.RESTORED : cause, originalsOf(shard, node));
     }
 
     /** The original of an old copy is no longer known, so every related index with the same topic counts as one. */

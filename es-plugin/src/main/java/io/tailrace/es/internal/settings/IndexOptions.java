@@ -103,6 +103,10 @@ public record IndexOptions(
     public static final Setting<List<String>> GIVEN_AT_RESTORE =
             Setting.listSetting(PREFIX + "restore.given", List.of(), Function.identity(), LIVE);
 
+    /** The values of {@link #TOPIC} among the indices whose capture was disabled together with this one's. */
+    public static final Setting<List<String>> DISABLED_TOPICS =
+            Setting.listSetting(PREFIX + "disabled.topics", List.of(), Function.identity(), LIVE);
+
     /** The settings that describe capture, which outlives any one index of a data stream or an alias. */
     static final List<Setting<?>> INHERITABLE = List.of(
             ENABLED,
@@ -135,6 +139,7 @@ public record IndexOptions(
                             DISCARDS_ON_DELETE,
                             ROLLOVER_SOURCE,
                             COPY_OF,
+                            DISABLED_TOPICS,
                             GIVEN_AT_RESTORE))
             .toList();
 
