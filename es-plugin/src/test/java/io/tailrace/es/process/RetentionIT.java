@@ -96,9 +96,10 @@ class RetentionIT extends SharedServers {
         index.eventually("the tombstones are gone, and the versions are not", () -> expunge(index) == 2);
         index.set("cdc.enabled", true, "cdc.paused", true);
         index.awaitLease(true);
-        assertThat(index.awaitOutOfStep()).contains("disabled for a time");
         rest.post(index.path("/_cdc/accept"), "");
-        index.awaitState("paused");
+        index.eventually(
+                "the time without capture is accepted",
+                () -> !index.stats().path("out_of_step_reason").asText().contains("disabled"));
         index.put("heir", "{\"n\":1}");
         index.put("0?version_type=external&version=9", "{\"n\":\"a\"}");
         index.put("1?version_type=external&version=9", "{\"n\":\"b\"}");

@@ -1,8 +1,5 @@
 package io.tailrace.es.internal.guard;
 
-import org.elasticsearch.index.IndexNotFoundException;
-import org.elasticsearch.common.regex.Regex;
-import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
 import io.tailrace.es.internal.compat.ActionClient;
 import io.tailrace.es.internal.compat.ClusterStateCompat;
 import io.tailrace.es.internal.compat.ConcreteIndices;
@@ -29,8 +26,11 @@ import org.elasticsearch.cluster.ClusterChangedEvent;
 import org.elasticsearch.cluster.ClusterState;
 import org.elasticsearch.cluster.metadata.IndexAbstraction;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
 import org.elasticsearch.cluster.service.ClusterService;
+import org.elasticsearch.common.regex.Regex;
 import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.index.IndexNotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,7 +134,9 @@ public final class SettingsInheritance implements RequestGuard {
                 .distinct()
                 .toList();
         if (!topics.isEmpty()) {
-            update.settings(Settings.builder().put(update.settings(), false).putList(IndexOptions.DISABLED_TOPICS.getKey(), topics));
+            update.settings(Settings.builder()
+                    .put(update.settings(), false)
+                    .putList(IndexOptions.DISABLED_TOPICS.getKey(), topics));
         }
     }
 

@@ -89,7 +89,7 @@ public final class IndexCapture implements ShardEvents {
                     begin(
                             shard,
                             () -> justEnabled
-                                    ? ShardOrigins.ofJustEnabled(shard, node)
+                                    ? ShardOrigins.ofJustEnabled(shard, changed.topicTemplate(), node)
                                     : ShardOrigins.ofExisting(shard, node));
                 }
                 if (justEnabled) {

@@ -92,12 +92,13 @@ final class ShardOrigins {
 
     /**
      * For an index whose capture was just enabled, by a user or by putting its settings back after a restore in place.
+     * The shard does not have the new settings yet, so their topic is given.
      */
-    static CaptureStart ofJustEnabled(IndexShard shard, NodeCapture node) {
+    static CaptureStart ofJustEnabled(IndexShard shard, String topicTemplate, NodeCapture node) {
         boolean restoredInPlace = shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.SNAPSHOT
                 && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID);
-        Settings settings = settingsOf(shard);
-        boolean interrupted = IndexOptions.DISABLED_TOPICS.get(settings).contains(IndexOptions.TOPIC.get(settings));
+        boolean interrupted =
+                IndexOptions.DISABLED_TOPICS.get(settingsOf(shard)).contains(topicTemplate);
         Cause cause = interrupted ? Cause.INTERRUPTED : Cause.NONE;
         return new CaptureStart(true, restoredInPlace ? Cause.RESTORED : cause, originalsOf(shard, node));
     }

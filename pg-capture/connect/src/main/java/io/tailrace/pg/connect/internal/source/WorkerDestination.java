@@ -225,7 +225,7 @@ final class WorkerDestination implements Destination {
                                     + "]; check that the brokers are up,"
                                     + " and create the topic if they do not"
                                     + (heartbeats.isTopic(topic) ? ", or set [heartbeat.interval.ms] to 0" : "")
- + ". If it was created again with fewer partitions, restart the task"));
+                                    + ". If it was created again with fewer partitions, restart the task"));
         }
 
         @Override
