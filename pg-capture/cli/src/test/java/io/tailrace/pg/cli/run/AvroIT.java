@@ -133,7 +133,7 @@ class AvroIT {
                         .endsWith(HELD_BACK.toArray(String[]::new)));
     }
 
-    /** Each record's key and new row. */
+    /** Each record's key and new row, less the reads that follow a migration at a time of their own. */
     private List<String> read() {
         try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(
                 Map.of("bootstrap.servers", KAFKA.address(), "auto.offset.reset", "earliest"),
@@ -145,10 +145,10 @@ class AvroIT {
             List<String> rows = new ArrayList<>();
             while (consumer.position(partition) < end) {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
-                    rows.add(decode(record.key()) + " "
-                            + (record.value() == null
-                                    ? "tombstone"
-                                    : decode(record.value()).get("after")));
+                    GenericRecord value = record.value() == null ? null : decode(record.value());
+                    if (value == null || !((GenericRecord) value.get("source")).get("snapshot").toString().equals("incremental")) {
+                        rows.add(decode(record.key()) + " " + (value == null ? "tombstone" : value.get("after")));
+                    }
                 }
             }
             return rows;
