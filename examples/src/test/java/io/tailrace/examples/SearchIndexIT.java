@@ -107,13 +107,15 @@ class SearchIndexIT {
         ES.put("/old/_settings", "{\"index.cdc.enabled\":true}");
         ES.put("/new", "");
         JsonNode alias = ES.get("/_alias/shown").get("old");
-        await().until(() -> ES.get("/old/_cdc/stats").at("/shards/0/out_of_step").asBoolean());
+        await().until(() ->
+                ES.get("/old/_cdc/stats").at("/shards/0/out_of_step").asBoolean());
         try (ChildProcess refused = Stack.runClass("Reindex", KAFKA.address(), ES.url(), "shown", "new")) {
             assertThat(refused.awaitExit()).isNotZero();
             assertThat(refused.log()).contains("is out of step");
         }
         ES.post("/old/_cdc/accept", "");
-        await().until(() -> !ES.get("/old/_cdc/stats").at("/shards/0/out_of_step").asBoolean());
+        await().until(() ->
+                !ES.get("/old/_cdc/stats").at("/shards/0/out_of_step").asBoolean());
 
         try (ChildProcess reindex = Stack.runClass("Reindex", KAFKA.address(), ES.url(), "shown", "new")) {
             assertThat(reindex.awaitExit()).as(reindex.log()).isZero();

@@ -28,7 +28,9 @@ class RetainedWalIT {
                     Statement statement = open.createStatement()) {
                 statement.execute("BEGIN; INSERT INTO t VALUES (1)");
                 String holder = "a transaction of PID ["
-                        + db.text("SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction' AND backend_xid IS NOT NULL") + "]";
+                        + db.text(
+                                "SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction' AND backend_xid IS NOT NULL")
+                        + "]";
 
                 writeSegments(db, 3);
                 assertThat(jar.awaitStatus(

@@ -146,7 +146,11 @@ class AvroIT {
             while (consumer.position(partition) < end) {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMillis(100))) {
                     GenericRecord value = record.value() == null ? null : decode(record.value());
-                    if (value == null || !((GenericRecord) value.get("source")).get("snapshot").toString().equals("incremental")) {
+                    if (value == null
+                            || !((GenericRecord) value.get("source"))
+                                    .get("snapshot")
+                                    .toString()
+                                    .equals("incremental")) {
                         rows.add(decode(record.key()) + " " + (value == null ? "tombstone" : value.get("after")));
                     }
                 }
