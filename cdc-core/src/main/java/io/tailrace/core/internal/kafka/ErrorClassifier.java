@@ -75,7 +75,7 @@ public final class ErrorClassifier {
             LaneSettings settings, String topic, int recordBytes, boolean sent, Throwable failure) {
         Throwable root = rootOf(failure);
         if (root instanceof RecordTooLargeException || root instanceof RecordBatchTooLargeException) {
-            return tooLarge(settings, topic, recordBytes, sent && recordBytes <= settings.maxRecordBytes());
+            return tooLarge(settings, topic, recordBytes, sent);
         }
         if (root instanceof UnknownTopicOrPartitionException) {
             return new Obstacle(Kind.TOPIC_MISSING, "topic [" + topic + "] does not exist; create it");

@@ -16,7 +16,7 @@ import java.util.function.ToIntFunction;
  */
 public final class LanePolicy {
     /** Kafka's default {@code batch.size}. Batches never shrink below it. */
-    public static final int DEFAULT_BATCH_BYTES = 16384;
+    static final int DEFAULT_BATCH_BYTES = 16384;
 
     /**
      * A codec takes some 130 kB for each open batch, outside {@code buffer.memory}. With smaller batches than this,

@@ -28,21 +28,11 @@ final class AdaptiveLinger {
         void awaitRecord();
     }
 
-    /** What else is done under heavy load. */
-    interface HeavyLoad {
-        /** Runs before each long linger. */
-        default void lasts() {}
-
-        default void ends() {}
-    }
-
     private final Clock clock;
-    private final HeavyLoad heavyLoad;
     private final Runnable flush;
     private final AtomicInteger uncountedRecords = new AtomicInteger();
 
-    AdaptiveLinger(Clock clock, Runnable flush, HeavyLoad heavyLoad) {
-        this.heavyLoad = heavyLoad;
+    AdaptiveLinger(Clock clock, Runnable flush) {
         this.clock = clock;
         this.flush = flush;
     }
@@ -66,10 +56,8 @@ final class AdaptiveLinger {
     private void awaitEndOfHeavyLoad() throws InterruptedException {
         int records;
         do {
-            heavyLoad.lasts();
             records = recordsAfter(LONG_MILLIS);
         } while (records >= HEAVY_LOAD_LASTS);
-        heavyLoad.ends();
     }
 
     /** Sleeps, and returns how many records have been sent since the last count. */

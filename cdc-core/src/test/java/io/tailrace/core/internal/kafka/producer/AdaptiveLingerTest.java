@@ -72,7 +72,7 @@ class AdaptiveLingerTest {
         final Random random;
         final TreeSet<Long> flushes = new TreeSet<>();
         final List<Long> arrivals = new ArrayList<>();
-        final AdaptiveLinger linger = new AdaptiveLinger(this, this::flush, new AdaptiveLinger.HeavyLoad() {});
+        final AdaptiveLinger linger = new AdaptiveLinger(this, this::flush);
         long now;
         int sent;
         int flushed;
