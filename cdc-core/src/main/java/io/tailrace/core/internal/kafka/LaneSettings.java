@@ -146,11 +146,6 @@ public final class LaneSettings {
         return Duration.ofMillis(number("transaction.timeout.ms", 30_000));
     }
 
-    /** How many batches a producer has memory for. */
-    public long batches() {
-        return producerBytes / Math.max(1, batchBytes);
-    }
-
     public Duration linger() {
         return Duration.ofMillis(lingerMillis);
     }
