@@ -38,10 +38,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
+import org.assertj.core.api.Assertions;
 
 /** A connector on a new database of the shared server, whose records a test reads and whose acknowledgements it drives. */
 public final class TestConnector implements AutoCloseable {
@@ -58,6 +60,7 @@ public final class TestConnector implements AutoCloseable {
     private Connector connector;
     private volatile Memory sink;
     private volatile boolean acknowledging = true;
+    private volatile Runnable beforeRecord = () -> {};
     private volatile int room = Integer.MAX_VALUE;
 
     public TestConnector() {
@@ -200,6 +203,20 @@ public final class TestConnector implements AutoCloseable {
         return state.resolve(settings.get("name") + ".offset");
     }
 
+    /**
+     * Notes the offset file as it is when the next record is sent. What is returned puts that back, as if the connector had
+     * been killed at that moment.
+     */
+    public Runnable crashAtNextRecord() {
+        CompletableFuture<String> offset = new CompletableFuture<>();
+        beforeRecord = () -> {
+            beforeRecord = () -> {};
+            offset.complete(Assertions.contentOf(offsetFile().toFile()));
+        };
+        return () -> Folders.write(
+                offsetFile(), offset.orTimeout(60, TimeUnit.SECONDS).join());
+    }
+
     /** Declines every change once there are this many records. */
     public TestConnector takeOnly(int count) {
         room = count;
@@ -266,6 +283,7 @@ public final class TestConnector implements AutoCloseable {
             if (records.size() >= room || rewindDue) {
                 return false;
             }
+            beforeRecord.run();
             int number = 0;
             for (OutboundRecord record : format.encode(change)) {
                 Header header = CdcHeaders.of(change, stream, number++);

@@ -12,6 +12,7 @@ import org.apache.logging.log4j.Logger;
 /** {@code slot.failover}: a slot that standbys keep a copy of, so that capture goes on from one that is promoted. */
 public final class FailoverSlot {
     private static final Logger log = LogManager.getLogger(FailoverSlot.class);
+    private static final String WAITS_FOR_NO_STANDBY = "current_setting('synchronized_standby_slots') = ''";
 
     private final Sql sql;
     private final CaptureConfig config;
@@ -46,10 +47,10 @@ public final class FailoverSlot {
                     "[" + config.database() + "] is a standby, whose copy of a failover slot cannot be read;"
                             + " promote it, or name the primary in " + Key.HOSTNAME);
         }
-        if (holds("current_setting('synchronized_standby_slots') = ''")) {
+        if (holds(WAITS_FOR_NO_STANDBY)) {
             warnings.accept("[synchronized_standby_slots] is empty on [" + config.database() + "], so changes may be"
-                    + " sent that no standby has, and after a promotion capture would stop, or consumers take new"
-                    + " changes for repeats; list the standbys' slots there");
+                    + " sent that no standby has, and after a promotion capture would stop, or report every table as"
+                    + " out of step; list the standbys' slots there");
         }
         String name = config.source().slot();
         Slot slot = Slot.find(sql, name).orElse(null);
@@ -66,6 +67,11 @@ public final class FailoverSlot {
                             + Walsender.alterToFailover(name) + ";");
         }
         return true;
+    }
+
+    /** Whether the server is a primary that streams transactions before its standbys have them. */
+    public boolean outrunsStandbys() {
+        return !holds("pg_is_in_recovery()") && !(config.source().failover() && !holds(WAITS_FOR_NO_STANDBY));
     }
 
     private boolean holds(String condition) {

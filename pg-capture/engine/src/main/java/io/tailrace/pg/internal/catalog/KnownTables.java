@@ -176,11 +176,10 @@ public final class KnownTables {
                 since);
     }
 
-    /** Puts every table out of step after a gap, since a snapshot cannot show what was deleted in it. */
-    public synchronized void markAllAfterGap(Lsn since) {
-        String cause = "changes were lost, and the snapshot that followed cannot show what was deleted ([*@" + since
-                + "] accepts this for every table)";
-        tracked().values().forEach(table -> markUntilAccepted(table.name(), cause, since));
+    /** Puts every table out of step, on one occasion that can be accepted for all. */
+    public synchronized void markAll(String cause, Lsn since) {
+        String withRemedy = cause + " ([*@" + since + "] accepts this for every table)";
+        tracked().values().forEach(table -> markUntilAccepted(table.name(), withRemedy, since));
     }
 
     /**

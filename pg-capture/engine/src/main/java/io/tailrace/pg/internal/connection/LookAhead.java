@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -54,5 +55,11 @@ public final class LookAhead {
             upcomingBytes += upcoming.getLast().bytes;
         }
         return Collections.unmodifiableCollection(upcoming);
+    }
+
+    /** Those of the following messages that have already arrived, up to a limit. */
+    public List<Message> available() {
+        peek(System.nanoTime());
+        return upcoming.stream().map(Upcoming::message).toList();
     }
 }

@@ -10,19 +10,26 @@ import io.tailrace.pg.internal.protocol.Message;
  * @param commitLsn where its commit record starts
  * @param xid its id, or 0 if none has been read, and {@code commitLsn} is just before where reading began
  * @param quietUntilLsn no other transaction with rows has its commit between {@code commitLsn} and this
+ * @param provisional whether later transactions may have been sent, from a primary that had not waited for its standbys
  */
-public record LastCommit(long commitLsn, long xid, long epochMicros, long quietUntilLsn) {
+public record LastCommit(long commitLsn, long xid, long epochMicros, long quietUntilLsn, boolean provisional) {
+    private static final String PROVISIONAL = ",provisional";
+
     /** For a stream that is first read at {@code lsn}. */
     public static LastCommit noneAt(Lsn lsn) {
-        return new LastCommit(lsn.value() - 1, 0, 0, lsn.value());
+        return new LastCommit(lsn.value() - 1, 0, 0, lsn.value(), false);
     }
 
     public static LastCommit of(Message.Begin begin) {
-        return new LastCommit(begin.commitLsn(), begin.xid(), begin.commitEpochMicros(), begin.commitLsn() + 1);
+        return new LastCommit(begin.commitLsn(), begin.xid(), begin.commitEpochMicros(), begin.commitLsn() + 1, false);
     }
 
     public LastCommit quietUntil(long lsn) {
-        return lsn > quietUntilLsn ? new LastCommit(commitLsn, xid, epochMicros, lsn) : this;
+        return lsn > quietUntilLsn ? new LastCommit(commitLsn, xid, epochMicros, lsn, provisional) : this;
+    }
+
+    public LastCommit withProvisional(boolean value) {
+        return new LastCommit(commitLsn, xid, epochMicros, quietUntilLsn, value);
     }
 
     public boolean is(Message.Begin begin) {
@@ -30,7 +37,9 @@ public record LastCommit(long commitLsn, long xid, long epochMicros, long quietU
     }
 
     public static LastCommit parse(String text) {
-        String[] parts = text.split(",", -1);
+        boolean provisional = text.endsWith(PROVISIONAL);
+        String[] parts = text.substring(0, text.length() - (provisional ? PROVISIONAL.length() : 0))
+                .split(",", -1);
         if (parts.length != 4) {
             throw new IllegalArgumentException("[last.commit] does not have four parts");
         }
@@ -38,11 +47,13 @@ public record LastCommit(long commitLsn, long xid, long epochMicros, long quietU
                 Lsn.parse(parts[0]).value(),
                 Long.parseLong(parts[1]),
                 Long.parseLong(parts[2]),
-                Lsn.parse(parts[3]).value());
+                Lsn.parse(parts[3]).value(),
+                provisional);
     }
 
     @Override
     public String toString() {
-        return new Lsn(commitLsn) + "," + xid + "," + epochMicros + "," + new Lsn(quietUntilLsn);
+        return new Lsn(commitLsn) + "," + xid + "," + epochMicros + "," + new Lsn(quietUntilLsn)
+                + (provisional ? PROVISIONAL : "");
     }
 }

@@ -57,6 +57,11 @@ final class Checkpointer {
         snapshotProgress = (offset, reached) -> offset.with(Offset.State.SNAPSHOT, progressAt.apply(reached));
     }
 
+    @Nullable
+    LastCommit storedCommit() {
+        return stored.lastCommit();
+    }
+
     boolean isStreaming() {
         return streaming != null;
     }
@@ -67,7 +72,8 @@ final class Checkpointer {
         confirm(wantsReply);
     }
 
-    private synchronized void save() {
+    /** Stores the stream's last commit, with what is acknowledged. */
+    synchronized void save() {
         Position reached = acknowledged.get();
         Offset next = reached.isAfter(stored.delivered()) ? stored.at(reached) : stored;
         if (next.snapshotPending()) {

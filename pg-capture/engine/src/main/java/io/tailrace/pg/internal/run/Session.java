@@ -205,7 +205,8 @@ final class Session {
             // From here on the slot is the lease.
             lease.close();
         }
-        CommitTracker commits = new CommitTracker(offset);
+        CommitTracker commits =
+                new CommitTracker(offset, server.flushedLsn(), new FailoverSlot(sql, config).outrunsStandbys());
         checkpointer.attachStream(stream::confirm, commits::last);
 
         LookAhead messages = new LookAhead(stream);
@@ -261,7 +262,10 @@ final class Session {
                 }
                 if (message != null) {
                     message = stream.hasUncheckedText() ? changes.asUtf8(message) : message;
-                    commits.accept(message);
+                    if (commits.accept(message) && !commits.isCoveredBy(checkpointer.storedCommit())) {
+                        commits.skipTo(messages.available());
+                        checkpointer.save();
+                    }
                     snapshots.accept(message);
                     changes.accept(message);
                     // The catalog is queried only just after a message, so that a query does not hide a silent server.
@@ -281,6 +285,7 @@ final class Session {
                 }
             }
         } finally {
+            commits.end();
             sink.whenStalled(() -> {});
         }
     }

@@ -20,6 +20,7 @@ import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.snapshot.Snapshot;
 import io.tailrace.pg.internal.state.ClusterUpgrade;
+import io.tailrace.pg.internal.state.GapDetector;
 import io.tailrace.pg.internal.state.ResumePlan;
 import java.time.Duration;
 import java.util.Optional;
@@ -101,7 +102,14 @@ final class Startup {
                 .ensure(!Slot.hasOthers(sql, source.slot()), noStoredOffset, knownTables);
         new CatalogWatcher(sql, config, knownTables).start(noStoredOffset ? Set.of() : added, takesSnapshot);
         if (gap.isPresent() && !noStoredOffset) {
-            knownTables.markAllAfterGap(server.flushedLsn());
+            knownTables.markAll(
+                    "changes were lost, and the snapshot that followed cannot show what was deleted",
+                    server.flushedLsn());
+        } else if (stored != null && GapDetector.mayHaveLostSentCommits(stored, server)) {
+            knownTables.markAll(
+                    "the server failed over after the connector had ended abruptly, so its topic may have changes that"
+                            + " the new primary lacks",
+                    server.flushedLsn());
         }
         if (firstStart) {
             warnOfUnmatchedMasks(knownTables);
@@ -195,7 +203,8 @@ final class Startup {
     /**
      * Chooses the stream's name in the {@code cdc.position} header. Consumers drop records that are not past the
      * highest position they have seen in a stream, so a history whose positions may have gone back needs a new name.
-     * That is so after a gap, and when the server is first met on a later timeline, as after a restore.
+     * That is so after a gap, after a failover that may have lost commits, and when the server is first met on a later
+     * timeline, as after a restore.
      */
     private String streamName(Walsender.Server server, @Nullable Offset stored, boolean afterGap) {
         String name = server.systemId() + '-' + source.slot();
@@ -204,7 +213,10 @@ final class Startup {
                 || !stored.slot().equals(source.slot())) {
             return server.timeline() > 1 ? name + "-t" + server.timeline() : name;
         }
-        return afterGap ? name + '-' + stored.position() : stored.stream();
+        if (afterGap) {
+            return name + '-' + stored.position();
+        }
+        return GapDetector.mayHaveLostSentCommits(stored, server) ? name + "-t" + server.timeline() : stored.stream();
     }
 
     private Offset offset(Walsender.Server server, String stream, Position position, boolean snapshotPending) {

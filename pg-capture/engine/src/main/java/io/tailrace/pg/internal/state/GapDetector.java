@@ -67,6 +67,15 @@ public final class GapDetector {
                         || (last.xid() != 0 && !slot.isPast(new Lsn(last.commitLsn()))));
     }
 
+    /**
+     * Whether a failover may have lost transactions that were sent and that the offset does not name, because the
+     * connector crashed before it could store them.
+     */
+    public static boolean mayHaveLostSentCommits(Offset stored, Walsender.Server server) {
+        LastCommit last = stored.lastCommit();
+        return last != null && last.provisional() && stored.timeline() != server.timeline();
+    }
+
     /** Why a connector with no offset of its own cannot start from this slot, or nothing if it can. */
     public static Optional<String> gapWithoutOffset(StoredOffset stored, String slotName, @Nullable Slot slot) {
         if (slot == null && !stored.isEmpty()) {

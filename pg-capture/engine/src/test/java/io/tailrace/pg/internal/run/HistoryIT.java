@@ -58,6 +58,70 @@ class HistoryIT {
     }
 
     @Test
+    void soIsOneThatLacksOnlyWhatWasSentJustBeforeACrash() {
+        try (PostgresServer server = new PostgresServer();
+                TestConnector capture = new TestConnector(server.createDatabase())) {
+            capture.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            capture.start().db.execute(insert(0, 0));
+            capture.drain();
+            capture.stop();
+            Runnable restore = server.backUp();
+            Runnable crash = capture.start().crashAtNextRecord();
+            capture.db.execute(insert(1, 1000));
+            capture.drain();
+            capture.stop();
+
+            crash.run();
+            restore.run();
+            capture.db.execute(insert(1001, 1500), insert(1501, 4000));
+            assertThat(capture.failure()).contains("history is not the one that was read", "when_needed");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    @Tag("long")
+    void aFailoverAfterACrashIsReportedUnlessThePrimaryWaitedForItsStandby(boolean waited) {
+        try (PostgresServer primary = PostgresServer.ofVersion(17);
+                TestConnector capture = new TestConnector(primary.createDatabase());
+                PostgresServer standby = primary.failoverStandby()) {
+            capture.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            capture.set("slot.failover=true").start();
+            primary.awaitSlotCopied(capture.slot(), standby);
+            capture.stop();
+            if (!waited) {
+                capture.db.execute("ALTER SYSTEM RESET synchronized_standby_slots", "SELECT pg_reload_conf()");
+            }
+            capture.start().holdAcknowledgements();
+            Runnable crash = capture.crashAtNextRecord();
+            capture.db.execute(insert(1, 1));
+            PostgresDatabase promoted = standby.database(capture.db.name());
+            promoted.await("SELECT count(*) = 1 FROM t");
+            capture.await(1);
+            standby.promote();
+            if (!waited) {
+                capture.db.execute(insert(2, 1000));
+                capture.await(1000);
+            }
+            List<Received> topic = new ArrayList<>(capture.records());
+            capture.stop();
+
+            crash.run();
+            promoted.execute(insert(1001, 1001));
+            capture.releaseAcknowledgements();
+            topic.addAll(capture.set("database.port=" + standby.port()).start().await(2));
+            List<Integer> ids = RecoveryIT.ids(Received.withoutRepeats(topic));
+            if (waited) {
+                assertThat(ids).containsExactly(1, 1001);
+                assertThat(capture.status().outOfStep()).isEmpty();
+            } else {
+                assertThat(ids).endsWith(1001);
+                assertThat(capture.awaitOutOfStep("public.t")).contains("changes that the new primary lacks");
+            }
+        }
+    }
+
+    @Test
     void aSlotThatACrashHasSetBackIsNoGap() {
         try (PostgresServer server = new PostgresServer();
                 TestConnector capture = new TestConnector(server.createDatabase())) {

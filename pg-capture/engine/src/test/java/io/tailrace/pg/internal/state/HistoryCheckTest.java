@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HistoryCheckTest {
     /** Transaction 7 at 100 was the last with rows before the stored position, 200. */
-    static final LastCommit LAST = new LastCommit(100, 7, 5, 200);
+    static final LastCommit LAST = new LastCommit(100, 7, 5, 200, false);
 
     /** Each transaction is {@code lsn:xid}, and has a row unless its id is 0. */
     @ParameterizedTest
@@ -65,7 +65,9 @@ class HistoryCheckTest {
     @Test
     void nothingIsClaimedOfTransactionsThatThePositionHadPassedUnrecorded() {
         CommitTracker tracker = new CommitTracker(
-                Offset.of("7", 1, "s", "p", "7-s", new Position(300, 0), false).withLastCommit(LAST));
+                Offset.of("7", 1, "s", "p", "7-s", new Position(300, 0), false).withLastCommit(LAST),
+                new Lsn(400),
+                false);
         tracker.accept(new Message.Keepalive(400, false));
 
         HistoryCheck check = new HistoryCheck(tracker.last(), new Lsn(400), new Lsn(200), new Lsn(400));

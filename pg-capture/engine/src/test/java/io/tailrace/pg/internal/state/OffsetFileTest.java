@@ -93,7 +93,7 @@ class OffsetFileTest {
     void noChangedDigitPassesForAnotherOffset() throws IOException {
         Path path = folder.resolve("c.offset");
         try (OffsetFile file = new OffsetFile(path)) {
-            file.save(OFFSET.withLastCommit(new LastCommit(100, 7, 5, 200)));
+            file.save(OFFSET.withLastCommit(new LastCommit(100, 7, 5, 200, true)));
             String saved = Files.readString(path).replaceAll("(?m)^#.*", "");
             List<MatchResult> digits =
                     Pattern.compile("\\d").matcher(saved).results().toList();

@@ -44,7 +44,8 @@ class OffsetFuzzTest {
                                 fuzz.random().nextLong(),
                                 fuzz.number(),
                                 fuzz.number(),
-                                fuzz.random().nextLong()),
+                                fuzz.random().nextLong(),
+                                fuzz.random().nextBoolean()),
                 fuzz.random().nextBoolean() ? "" : "[" + fuzz.text() + "]");
     }
 
