@@ -16,7 +16,7 @@ import java.util.function.ToIntFunction;
  */
 public final class LanePolicy {
     /** Kafka's default {@code batch.size}. Batches never shrink below it. */
-    static final int DEFAULT_BATCH_BYTES = 16384;
+    public static final int DEFAULT_BATCH_BYTES = 16384;
 
     /**
      * A codec takes some 130 kB for each open batch, outside {@code buffer.memory}. With smaller batches than this,
@@ -25,6 +25,9 @@ public final class LanePolicy {
     private static final int MIN_COMPRESSED_BATCH_BYTES = 65536;
 
     private static final int BATCHES_PER_LANE = 128;
+
+    /** The most that {@link #heavyLoadLingerMillis} gives. */
+    static final int MAX_LINGER_MILLIS = 100;
 
     private LanePolicy() {}
 
@@ -60,6 +63,17 @@ public final class LanePolicy {
     /** The codec for a user who has chosen none. */
     static String defaultCompression(long batchBytes) {
         return batchBytes < MIN_COMPRESSED_BATCH_BYTES ? "none" : "lz4";
+    }
+
+    /**
+     * How long a record waits under heavy load, if the user has set no {@code linger.ms}. Batches are small when many
+     * partitions are busy. Each then takes longer to gather a few records, and a batch costs more than several records do.
+     */
+    public static int heavyLoadLingerMillis(long batchBytes) {
+        if (batchBytes < MIN_COMPRESSED_BATCH_BYTES) {
+            return MAX_LINGER_MILLIS;
+        }
+        return batchBytes == MIN_COMPRESSED_BATCH_BYTES ? MAX_LINGER_MILLIS / 2 : MAX_LINGER_MILLIS / 4;
     }
 
     /** The next smaller batch size. Batches stay large enough for a codec that the user chose. */

@@ -9,9 +9,6 @@ import java.util.Map;
  * neither lose nor reorder records.
  */
 public final class LaneSettings {
-    /** The {@code linger.ms} of a producer whose user has set none, which it waits only under heavy load. */
-    public static final int MAX_ADAPTIVE_LINGER_MILLIS = 25;
-
     private final PoolSettings config;
     private final String positionsTopic;
     private final int lanes;
@@ -37,7 +34,7 @@ public final class LaneSettings {
         long totalBytes = number("buffer.memory", 32 << 20);
         long wantedBatchBytes = number("batch.size", LanePolicy.DEFAULT_BATCH_BYTES);
         maxRequestBytes = number("max.request.size", 1 << 20);
-        lingerMillis = number("linger.ms", MAX_ADAPTIVE_LINGER_MILLIS);
+        lingerMillis = number("linger.ms", LanePolicy.MAX_LINGER_MILLIS);
         lanes = LanePolicy.laneCount(
                 new LanePolicy.Sizes(config.lanes(), wantedBatchBytes), totalBytes, maxRequestBytes);
         bufferBytes = totalBytes / lanes;

@@ -1,6 +1,5 @@
 package io.tailrace.core.internal.kafka.producer;
 
-import io.tailrace.core.internal.kafka.LaneSettings;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -12,13 +11,16 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class AdaptiveLinger {
     static final int SHORT_MILLIS = 2;
-    static final int LONG_MILLIS = LaneSettings.MAX_ADAPTIVE_LINGER_MILLIS;
+    static final int LONG_MILLIS = 25;
 
     /** Heavy load begins with this many records in one short linger. */
     private static final int HEAVY_LOAD_BEGINS = 100;
 
-    /** It lasts while at least this many come in each long linger. */
+    /** It lasts while at least this many come in each long interval. */
     private static final int HEAVY_LOAD_LASTS = 200;
+
+    /** A large record counts as one more for each time that it has this size. */
+    private static final int RECORD_BYTES = 2048;
 
     /** How the stepping thread waits. */
     interface Clock {
@@ -38,8 +40,8 @@ final class AdaptiveLinger {
     }
 
     /** Counts a record that was sent, and returns whether the stepping thread must be woken. */
-    boolean onRecord() {
-        return uncountedRecords.getAndIncrement() == 0;
+    boolean onRecord(int bytes) {
+        return uncountedRecords.getAndAdd(1 + bytes / RECORD_BYTES) == 0;
     }
 
     /** Waits for a record, or lingers briefly and flushes, or sits out a period of heavy load. */
@@ -50,6 +52,7 @@ final class AdaptiveLinger {
             flush.run();
         } else {
             awaitEndOfHeavyLoad();
+            flush.run();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.tailrace.core.internal.kafka.producer;
 
+import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.ThreadScheduler;
 import java.time.Duration;
 import java.util.HashMap;
@@ -28,7 +29,8 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
 
     static AdaptiveProducer start(Map<String, Object> settings, Runnable onMetadata) {
         Map<String, Object> lingering = new HashMap<>(settings);
-        lingering.put("linger.ms", AdaptiveLinger.LONG_MILLIS);
+        Object batchBytes = settings.getOrDefault("batch.size", LanePolicy.DEFAULT_BATCH_BYTES);
+        lingering.put("linger.ms", LanePolicy.heavyLoadLingerMillis(Long.parseLong(batchBytes.toString())));
         AdaptiveProducer producer = new AdaptiveProducer(lingering, onMetadata);
         producer.lingerThread.start();
         return producer;
@@ -37,7 +39,8 @@ final class AdaptiveProducer extends KafkaProducer<byte[], byte[]> {
     @Override
     public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, @Nullable Callback callback) {
         Future<RecordMetadata> result = super.send(record, callback);
-        if (linger.onRecord()) {
+        byte[] value = record.value();
+        if (linger.onRecord(value == null ? 0 : value.length)) {
             LockSupport.unpark(lingerThread);
         }
         return result;

@@ -60,6 +60,25 @@ class AdaptiveLingerTest {
     }
 
     @Test
+    void theLastRecordsOfAHeavyLoadAreFlushedWhenItEnds() throws InterruptedException {
+        Simulation run = new Simulation(0);
+        long end = run.add(Load.HEAVY);
+        run.play();
+
+        assertThat(run.flushes).singleElement().satisfies(at -> assertThat(at).isBetween(end, end + 2 * LONG));
+    }
+
+    @Test
+    void fewerRecordsAreHeavyLoadIfTheyAreLarge() throws InterruptedException {
+        Simulation run = new Simulation(0);
+        run.recordBytes = 8192;
+        long end = run.add(Load.MEDIUM);
+        run.play();
+
+        assertThat(run.flushes.headSet(end)).isEmpty();
+    }
+
+    @Test
     void anIdleProducerNeitherPollsNorFlushes() throws InterruptedException {
         Simulation run = new Simulation(0);
         run.play();
@@ -73,6 +92,7 @@ class AdaptiveLingerTest {
         final TreeSet<Long> flushes = new TreeSet<>();
         final List<Long> arrivals = new ArrayList<>();
         final AdaptiveLinger linger = new AdaptiveLinger(this, this::flush);
+        int recordBytes = 300;
         long now;
         int sent;
         int flushed;
@@ -139,7 +159,7 @@ class AdaptiveLingerTest {
 
         private void sendNext() {
             sent++;
-            woken |= linger.onRecord();
+            woken |= linger.onRecord(recordBytes);
         }
     }
 }
