@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
  * streams rewind. Each {@link DeliveryGuarantee} has its own lanes within its own {@code buffer.memory}, and a
  * guarantee that no stream has used holds no memory and runs no thread.
  *
- * <p>Unless {@code linger.ms} is set, an at-least-once record waits 2 ms for others to join it, or up to 25 ms under
+ * <p>Unless {@code linger.ms} is set, an at-least-once record waits 2 ms for others to join it, or 25 to 100 ms under
  * heavy load. Exactly-once records are committed after 5 ms, or up to a second under heavy load.
  *
  * <p>The pool is thread-safe, and only {@link #close} waits.

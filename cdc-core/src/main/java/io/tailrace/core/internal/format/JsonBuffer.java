@@ -9,12 +9,12 @@ import com.fasterxml.jackson.core.SerializableString;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.io.SerializedString;
-import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One generator and buffer for all of a format's records. Nothing separates values at the top level, so a record can
@@ -27,7 +27,7 @@ public final class JsonBuffer {
     private static final JsonFactory PLAIN =
             new JsonFactoryBuilder().rootValueSeparator((String) null).build();
 
-    private final ByteArrayBuilder bytes = new ByteArrayBuilder(4096);
+    private final RecordBytes bytes = new RecordBytes();
     private final ValueOutput out;
 
     /** The feature is found by name, because the Jackson of early Elasticsearch 7.17 patches lacks it. */
@@ -39,7 +39,7 @@ public final class JsonBuffer {
     }
 
     public JsonBuffer() {
-        this(JSON, json -> json);
+        this(JSON, null);
     }
 
     /** One whose text and floats have the very bytes that Kafka Connect gives them, which choose a key's partition. */
@@ -57,9 +57,10 @@ public final class JsonBuffer {
         });
     }
 
-    private JsonBuffer(JsonFactory factory, UnaryOperator<JsonGenerator> decorate) {
+    private JsonBuffer(JsonFactory factory, @Nullable UnaryOperator<JsonGenerator> decorate) {
         try {
-            out = new ValueOutput(decorate.apply(factory.createGenerator(bytes)));
+            JsonGenerator plain = factory.createGenerator(bytes);
+            out = decorate == null ? new ValueOutput(plain, bytes) : new ValueOutput(decorate.apply(plain));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,4 +1,6 @@
 package io.tailrace.pg.internal.catalog;
+import static java.util.stream.Collectors.toSet;
+import java.util.Set;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
@@ -92,6 +94,14 @@ public final class TableShape {
     /** The columns that the stream sends, in its order. */
     public List<String> columns() {
         return attributes.stream().map(Message.Attribute::name).toList();
+    }
+
+    /** Those that have one of these types, by OID. */
+    public Set<String> columnsOfTypes(Set<Long> typeOids) {
+        return attributes.stream()
+                .filter(attribute -> typeOids.contains(attribute.typeOid()))
+                .map(Message.Attribute::name)
+                .collect(toSet());
     }
 
     /** A column's type in SQL. */

@@ -1,5 +1,6 @@
 package io.tailrace.pg.internal.protocol;
 
+import io.tailrace.core.internal.ByteSearch;
 import io.tailrace.core.internal.Failure;
 
 /** The rows that {@code COPY ... TO STDOUT} writes in its text format. */

@@ -48,17 +48,18 @@ public final class Tuples {
      * @param places for each cell of the row, its place in {@code values}, or -1 if it is to stay as it is
      */
     public static Tuple filled(Tuple row, Tuple values, int[] places) {
-        int shift = row.bytes().length;
-        byte[] bytes = Arrays.copyOf(row.bytes(), Math.addExact(shift, values.bytes().length));
-        System.arraycopy(values.bytes(), 0, bytes, shift, values.bytes().length);
+        // The longer array comes first, since only the room after it is cleared before it is filled.
+        int shift = values.bytes().length;
+        byte[] bytes = Arrays.copyOf(values.bytes(), Math.addExact(shift, row.bytes().length));
+        System.arraycopy(row.bytes(), 0, bytes, shift, row.bytes().length);
         Tuple result = new Tuple(bytes, row.size());
         for (int column = 0; column < row.size(); column++) {
             int place = places[column];
             if (place >= 0 && row.cell(column) == Tuple.Cell.UNCHANGED) {
-                result.setText(column, shift + values.from(place), shift + values.to(place));
+                result.setText(column, values.from(place), values.to(place));
                 result.set(column, values.cell(place));
             } else {
-                result.setText(column, row.from(column), row.to(column));
+                result.setText(column, shift + row.from(column), shift + row.to(column));
                 result.set(column, row.cell(column));
             }
         }

@@ -26,15 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** How a streamed table's rows are found in the table as it is now. It holds until either of the two changes. */
 final class ReselectPlan {
+    /** The OIDs of text, json and varchar. */
+    private static final Set<Long> TEXT_TYPES = Set.of(25L, 114L, 1043L);
+
     private final String version;
     private final PublishedTable published;
     private final List<KeyColumn> key;
     private final int[] keyIndexes;
     private final Set<String> readable;
     private final Set<String> present;
+    private final Set<String> texts;
 
     private ReselectPlan(
-            StreamedTable streamed, String version, PublishedTable published, Table now, List<KeyColumn> key) {
+            StreamedTable streamed, String version, PublishedTable published, Table now, List<KeyColumn> key, Set<String> texts) {
+ this.texts = texts;
         this.version = version;
         this.published = published;
         this.key = key;
@@ -62,7 +67,7 @@ final class ReselectPlan {
                     .filter(columns ->
                             columns.stream().allMatch(column -> shape.hasAsIn(streamed.relation(), column.name())))
                     .orElse(List.of());
-            return new ReselectPlan(streamed, version, published, now, key);
+            return new ReselectPlan(streamed, version, published, now, key, shape.columnsOfTypes(TEXT_TYPES));
         });
     }
 
@@ -89,6 +94,11 @@ final class ReselectPlan {
     /** Whether the column of this name is still sent as it was. */
     boolean canRead(Column column) {
         return readable.contains(column.name());
+    }
+
+    /** Whether the column of this name now has a type whose binary form is its text. */
+    boolean isText(Column column) {
+        return texts.contains(column.name());
     }
 
     /**

@@ -1,4 +1,5 @@
 package io.tailrace.pg.internal.reselect;
+import java.util.function.IntPredicate;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.OpenTransactions;
@@ -148,7 +149,8 @@ final class ReselectReader {
         List<Column> columns = batch.chooseColumns();
         Set<RowKey> leftOver = new HashSet<>();
         if (!columns.isEmpty()) {
-            plan.query(keys, columns, rowFilter).readLongValues(sql, config.database(), row -> {
+            IntPredicate isText = place -> place > 0 && plan.isText(columns.get(place - 1));
+            plan.query(keys, columns, rowFilter).readLongValues(sql, config.database(), isText, row -> {
                 RowKey key = keys.get(Integer.parseInt(row.text(0)));
                 if (batch.heapBytes() < Math.max(1, maxBytes)) {
                     batch.found(key, row);

@@ -1,4 +1,5 @@
 package io.tailrace.pg.internal.snapshot;
+import java.util.function.IntPredicate;
 
 import static java.util.stream.Collectors.joining;
 
@@ -68,13 +69,17 @@ public record CopyQuery(PublishedTable table, String query, int width, boolean h
         sql.execute("set up a session", OWN_PATH);
     }
 
-    /** The same for one of Tailrace's own whose values are long. The server prints them, and sends them with no escapes. */
-    public void readLongValues(Sql sql, DatabaseConfig database, Consumer<Tuple> rows) {
+    /**
+     * The same for one of Tailrace's own whose values are long. The server prints them, and sends them with no escapes.
+     *
+     * @param isText whether the column at a place has a type whose binary form is its text, and so needs no printing
+     */
+    public void readLongValues(Sql sql, DatabaseConfig database, IntPredicate isText, Consumer<Tuple> rows) {
         List<String> names = IntStream.range(0, width).mapToObj(i -> "c" + i).toList();
         // Unlike a cast, concat uses the type's output function, and unlike IS NULL, num_nulls does not look into a
         // row.
-        String printed = names.stream()
-                .map("CASE num_nulls(%1$s) WHEN 0 THEN concat(%1$s) END"::formatted)
+        String printed = IntStream.range(0, width)
+                .mapToObj(i -> isText.test(i) ? names.get(i) : "CASE num_nulls(%1$s) WHEN 0 THEN concat(%1$s) END".formatted(names.get(i)))
                 .collect(joining(", "));
         String statement = "COPY (SELECT " + printed + " FROM (" + query + ") found (" + String.join(", ", names)
                 + ")) TO STDOUT (FORMAT binary)";

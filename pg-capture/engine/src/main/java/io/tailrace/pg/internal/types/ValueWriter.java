@@ -4,20 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.core.internal.format.JsonValue;
 import io.tailrace.core.internal.format.ValueOutput;
-import io.tailrace.pg.internal.protocol.ByteSearch;
 import java.io.IOException;
 
 /** Turns PostgreSQL's text for a value, as a session with pinned settings prints it, into one JSON value. */
 @FunctionalInterface
 public interface ValueWriter {
     /** The text as a JSON string. */
-    ValueWriter TEXT = (text, from, to, out) -> {
-        if (ByteSearch.needsJsonEscapes(text, from, to)) {
-            out.json().writeUTF8String(text, from, to - from);
-        } else {
-            out.json().writeRawUTF8String(text, from, to - from);
-        }
-    };
+    ValueWriter TEXT = (text, from, to, out) -> out.writeText(text, from, to);
 
     /**
      * Writes the value in {@code text[from, to)}.

@@ -1,4 +1,4 @@
-package io.tailrace.pg.internal.protocol;
+package io.tailrace.core.internal;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -12,7 +12,7 @@ public final class ByteSearch {
     private ByteSearch() {}
 
     /** The first place of a tab or a backslash, or {@code to} if there is none. */
-    static int tabOrBackslash(byte[] text, int from, int to) {
+    public static int tabOrBackslash(byte[] text, int from, int to) {
         int at = from;
         for (; at + Long.BYTES <= to; at += Long.BYTES) {
             long word = (long) WORDS.get(text, at);
@@ -27,19 +27,20 @@ public final class ByteSearch {
         return at;
     }
 
-    /** Whether there is a quote, a backslash or a control character, which a JSON string must escape. */
-    public static boolean needsJsonEscapes(byte[] text, int from, int to) {
+    /** The same for a quote, a backslash or a control character, which a JSON string must escape. */
+    public static int jsonEscape(byte[] text, int from, int to) {
         int at = from;
         for (; at + Long.BYTES <= to; at += Long.BYTES) {
             long word = (long) WORDS.get(text, at);
-            if ((equalTo('"', word) | equalTo('\\', word) | below(' ', word)) != 0) {
-                return true;
+            long found = equalTo('"', word) | equalTo('\\', word) | below(' ', word);
+            if (found != 0) {
+                return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
             }
         }
         while (at < to && text[at] != '"' && text[at] != '\\' && Byte.toUnsignedInt(text[at]) >= ' ') {
             at++;
         }
-        return at < to;
+        return at;
     }
 
     private static long equalTo(int ascii, long word) {

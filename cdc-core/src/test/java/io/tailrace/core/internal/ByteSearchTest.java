@@ -1,4 +1,4 @@
-package io.tailrace.pg.internal.protocol;
+package io.tailrace.core.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,9 +21,11 @@ class ByteSearchTest {
                             .filter(at -> text[at] == '\t' || text[at] == '\\')
                             .findFirst()
                             .orElse(to));
-            assertThat(ByteSearch.needsJsonEscapes(text, from, to))
+            assertThat(ByteSearch.jsonEscape(text, from, to))
                     .isEqualTo(IntStream.range(from, to)
-                            .anyMatch(at -> text[at] == '"' || text[at] == '\\' || (text[at] >= 0 && text[at] < ' ')));
+                            .filter(at -> text[at] == '"' || text[at] == '\\' || (text[at] >= 0 && text[at] < ' '))
+                            .findFirst()
+                            .orElse(to));
         }
     }
 }
