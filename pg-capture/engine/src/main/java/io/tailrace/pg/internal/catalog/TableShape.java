@@ -1,15 +1,15 @@
 package io.tailrace.pg.internal.catalog;
-import static java.util.stream.Collectors.toSet;
-import java.util.Set;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.protocol.Message;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** What a query on a published table must know of it, beyond the {@code Table} that its records have. */

@@ -38,8 +38,13 @@ final class ReselectPlan {
     private final Set<String> texts;
 
     private ReselectPlan(
-            StreamedTable streamed, String version, PublishedTable published, Table now, List<KeyColumn> key, Set<String> texts) {
- this.texts = texts;
+            StreamedTable streamed,
+            String version,
+            PublishedTable published,
+            Table now,
+            List<KeyColumn> key,
+            Set<String> texts) {
+        this.texts = texts;
         this.version = version;
         this.published = published;
         this.key = key;

@@ -1,5 +1,4 @@
 package io.tailrace.pg.internal.reselect;
-import java.util.function.IntPredicate;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.OpenTransactions;
@@ -16,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**

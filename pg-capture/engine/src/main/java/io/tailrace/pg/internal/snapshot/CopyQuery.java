@@ -1,5 +1,4 @@
 package io.tailrace.pg.internal.snapshot;
-import java.util.function.IntPredicate;
 
 import static java.util.stream.Collectors.joining;
 
@@ -18,6 +17,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.postgresql.copy.CopyOut;
@@ -79,7 +79,9 @@ public record CopyQuery(PublishedTable table, String query, int width, boolean h
         // Unlike a cast, concat uses the type's output function, and unlike IS NULL, num_nulls does not look into a
         // row.
         String printed = IntStream.range(0, width)
-                .mapToObj(i -> isText.test(i) ? names.get(i) : "CASE num_nulls(%1$s) WHEN 0 THEN concat(%1$s) END".formatted(names.get(i)))
+                .mapToObj(i -> isText.test(i)
+                        ? names.get(i)
+                        : "CASE num_nulls(%1$s) WHEN 0 THEN concat(%1$s) END".formatted(names.get(i)))
                 .collect(joining(", "));
         String statement = "COPY (SELECT " + printed + " FROM (" + query + ") found (" + String.join(", ", names)
                 + ")) TO STDOUT (FORMAT binary)";

@@ -1,11 +1,7 @@
 package io.tailrace.pg.internal.stream;
 
-import io.tailrace.core.Event;
 import io.tailrace.core.Operation;
 import io.tailrace.core.Position;
-import io.tailrace.core.event.Heartbeat;
-import io.tailrace.core.event.TransactionBoundary;
-import io.tailrace.core.event.TransactionOrder;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.catalog.PublishedTable;
@@ -16,7 +12,6 @@ import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.config.Selection;
 import io.tailrace.pg.internal.connection.Sql;
-import io.tailrace.pg.internal.event.LogicalMessage;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.SnapshotMark;
 import io.tailrace.pg.internal.event.Table;
@@ -29,8 +24,6 @@ import io.tailrace.pg.internal.protocol.Tuple;
 import io.tailrace.pg.internal.protocol.Utf8;
 import io.tailrace.pg.internal.reselect.Reselector;
 import io.tailrace.pg.internal.sink.BlockingSink;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,39 +36,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the slot's decoded messages into events, gives each event its position, and sends it to the sink. Between
- * transactions it tells the sink how far the stream has come, so that the slot advances even when nothing is sent.
+ * Turns the slot's decoded messages into events, gives each change its position, and hands it to an
+ * {@link EventSender}.
  *
  * <p>A change is at (where its transaction's commit record starts, its number in the transaction from 1). Between
  * transactions the stream is at (an LSN, 0). Either way, streaming from that LSN replays all that comes after.
- *
- * <p>Only rows are numbered from 1, so that no setting moves them. That leaves no position between two rows, so a
- * transaction's messages follow its last row, with far higher numbers, and its end has a higher one still. A message
- * outside a transaction is at the last byte of its WAL record: after all that came before, and before the next commit.
  */
 public final class ChangeStream implements AutoCloseable {
-    private static final long MESSAGE_ORDINALS = 1L << 48;
-    private static final long END_ORDINAL = 1L << 49;
 
     private final CaptureConfig config;
     private final TableCatalog catalog;
     private final KnownTables knownTables;
     private final Reselector reselector;
-    private final MetadataEvents events;
-    private final BlockingSink sink;
+    private final EventSender sender;
     private final StreamCounters counters;
 
     /** Empty for a table that is not captured. */
     private final Map<Long, Optional<StreamedTable>> tables = new HashMap<>();
 
-    /** Everything up to here has been sent, if only by an earlier run. */
-    private Position sentPosition;
-
     private long lastCommitEndLsn;
     private @Nullable Transaction openTransaction;
     private long ordinal;
-    private long messageOrdinal;
-    private final LogicalMessageBuffer pendingMessages = new LogicalMessageBuffer();
     private final Map<Long, String> firstStreamedNames = new HashMap<>();
 
     /** The tables of which changes with no key have been sent. */
@@ -89,8 +70,6 @@ public final class ChangeStream implements AutoCloseable {
     private final PartitionTracker partitions;
     private final long earlyWritesEnd;
     private final DeferredKeys deferredKeys = new DeferredKeys();
-    private TransactionCounts counts = new TransactionCounts();
-    private long nextHeartbeatNanos = System.nanoTime();
     private Consumer<RowChange> changeListener = change -> {};
 
     public ChangeStream(
@@ -102,7 +81,7 @@ public final class ChangeStream implements AutoCloseable {
             MetadataEvents events,
             BlockingSink sink,
             Position start) {
-        this.events = events;
+        this.sender = new EventSender(config.events(), config.selection(), events, sink, start, this::markOutOfStep);
         this.children = new ChildTableChanges(config, knownTables);
         this.renames = new RenameWatcher(knownTables);
         this.partitions = new PartitionTracker(sql, config, knownTables);
@@ -111,9 +90,7 @@ public final class ChangeStream implements AutoCloseable {
         this.knownTables = knownTables;
         this.config = config;
         this.catalog = catalog;
-        this.sink = sink;
         this.counters = sink.counters();
-        this.sentPosition = start;
         this.lastCommitEndLsn = start.offset();
     }
 
@@ -128,18 +105,18 @@ public final class ChangeStream implements AutoCloseable {
             deferredKeys.beginTransaction();
             children.beginTransaction();
             ordinal = 0;
-            messageOrdinal = MESSAGE_ORDINALS;
+            sender.begin(openTransaction);
         } else if (message instanceof Message.Commit commit) {
             // A transaction may write to thousands of tables, so what a replay of it would note again is stored only
             // now.
             knownTables.store();
-            finishTransaction(transaction());
+            sender.commit(transaction());
             openTransaction = null;
             lastCommitEndLsn = commit.endLsn();
-            advanceTo(commit.endLsn());
+            sender.advanceTo(commit.endLsn());
         } else if (message instanceof Message.Keepalive keepalive) {
             if (openTransaction == null) {
-                advanceTo(keepalive.decodedLsn());
+                sender.advanceTo(keepalive.decodedLsn());
                 counters.idleAt(keepalive.decodedLsn());
             } else {
                 counters.recordActivity();
@@ -198,16 +175,9 @@ public final class ChangeStream implements AutoCloseable {
                 Utf8.replacingMalformed(newRow));
     }
 
-    /**
-     * Sends a heartbeat if its interval has passed. The session calls this between messages, and at least each second
-     * when there are none.
-     */
+    /** See {@link EventSender#sendHeartbeatIfDue}. */
     public void sendHeartbeatIfDue() {
-        Duration interval = config.events().heartbeatInterval();
-        if (!interval.isZero() && System.nanoTime() - nextHeartbeatNanos >= 0) {
-            sink.send(new Heartbeat(sentPosition, System.currentTimeMillis()));
-            nextHeartbeatNanos = System.nanoTime() + interval.toNanos();
-        }
+        sender.sendHeartbeatIfDue();
     }
 
     /** Has {@code listener} told of each new change to a captured table, even if the settings leave it out. */
@@ -267,14 +237,6 @@ public final class ChangeStream implements AutoCloseable {
         return tables.getOrDefault(oid, Optional.empty()).isPresent();
     }
 
-    private void advanceTo(long lsn) {
-        Position position = new Position(lsn, 0);
-        if (position.isAfter(sentPosition)) {
-            sentPosition = position;
-            sink.mark(position);
-        }
-    }
-
     private void acceptTruncate(Message.Truncate truncate) {
         Transaction transaction = transaction();
         partitions.reset();
@@ -283,10 +245,8 @@ public final class ChangeStream implements AutoCloseable {
                 .map(StreamedTable::table)
                 .toList();
         captured.forEach(table -> knownTables.noteTruncate(table.oid(), transaction.id(), transaction.commitLsn()));
-        boolean isRepeat = !new Position(
-                        transaction.commitLsn(),
-                        ordinal + truncate.relationOids().size())
-                .isAfter(sentPosition);
+        boolean isRepeat = sender.hasSent(new Position(
+                transaction.commitLsn(), ordinal + truncate.relationOids().size()));
         Set<Long> withheld = isRepeat ? Set.of() : children.withheldTruncates(captured, transaction);
         knownTables.store();
         for (Message.Write write : truncate.writes()) {
@@ -303,17 +263,18 @@ public final class ChangeStream implements AutoCloseable {
         Transaction transaction = transaction();
         // Counting before any filter keeps a change's position the same when the settings change.
         Position position = new Position(transaction.commitLsn(), ++ordinal);
+        boolean isRepeat = sender.hasSent(position);
         Optional<StreamedTable> captured = tables.get(write.relationOid());
         if (captured == null) {
             throw protocolError("a change to table [" + write.relationOid() + "] before its description");
         }
-        renames.follow(write, transaction.commitLsn(), !position.isAfter(sentPosition));
+        renames.follow(write, transaction.commitLsn(), isRepeat);
         if (captured.isEmpty()) {
             counters.filtered();
             return;
         }
         partitions.noteCaptured(write.relationOid(), transaction);
-        if (!position.isAfter(sentPosition)) {
+        if (isRepeat) {
             counters.recordActivity();
             // An earlier run sent this change. It must still be counted in its transaction's metadata, and be seen by
             // DeferredKeys.
@@ -366,12 +327,7 @@ public final class ChangeStream implements AutoCloseable {
             knownTables.noteEarlyWrite(write.relationOid(), transaction.commitLsn());
         }
         children.follow(change);
-        RowChange whole = position.isAfter(sentPosition) ? reselector.complete(change, described) : change;
-        if (config.events().transactions()) {
-            sendCounted(whole, position);
-        } else {
-            send(whole, position);
-        }
+        sender.sendChange(isRepeat ? change : reselector.complete(change, described), position);
     }
 
     /** The table's description, which is read again if the row has an enum's label that it does not list, or if it may be mistaken. */
@@ -418,88 +374,12 @@ public final class ChangeStream implements AutoCloseable {
         return true;
     }
 
-    /**
-     * Sends a change with its order in the transaction's metadata. A change of key counts as a delete and an insert.
-     */
-    private void sendCounted(RowChange change, Position position) {
-        if (!change.changesKey()) {
-            send(change.withOrder(counts.add(change.origin(), 1)), position);
-            return;
-        }
-        int deletes = config.selection().skips(Operation.DELETE) ? 0 : 1;
-        int inserts = config.selection().skips(Operation.INSERT) ? 0 : 1;
-        if (deletes + inserts > 0) {
-            TransactionOrder ofDelete = counts.add(change.origin(), deletes);
-            counts.add(change.origin(), inserts);
-            send(change.withOrder(ofDelete), position);
-        }
-    }
-
     private void acceptLogicalMessage(Message.Logical message) {
         counters.recordActivity();
-        boolean wanted = config.events().sendsMessage(message.prefix());
-
-        if (message.transactional()) {
-            messageOrdinal++;
-            if (wanted) {
-                pendingMessages.add(new LogicalMessageBuffer.Entry(
-                        message, messageOrdinal, counts.add(TransactionCounts.MESSAGES, 1)));
-            }
-        } else if (openTransaction != null) {
+        if (!message.transactional() && openTransaction != null) {
             throw protocolError("a message that is not transactional inside a transaction");
-        } else if (wanted) {
-            Position position = new Position(message.lsn() - 1, 1);
-            send(new LogicalMessage(message, null, position, null, Instant.now()), position);
-            advanceTo(message.lsn());
         }
-    }
-
-    /** Sends what follows a transaction's rows: its logical decoding messages, and the record of its end. */
-    private void finishTransaction(Transaction transaction) {
-        if (counts.isEmpty()) {
-            return;
-        }
-        boolean metadata = config.events().transactions();
-        pendingMessages.drainTo(next -> {
-            Position position = new Position(transaction.commitLsn(), next.ordinal());
-            send(
-                    new LogicalMessage(
-                            next.message(), transaction, position, metadata ? next.order() : null, transaction.time()),
-                    position);
-        });
-        if (metadata) {
-            Position position = new Position(transaction.commitLsn(), END_ORDINAL);
-            send(
-                    new TransactionBoundary.End(
-                            transaction.label(), position, transaction.epochMillis(), counts.counts()),
-                    position);
-        }
-        counts = new TransactionCounts();
-    }
-
-    /** Sends an event unless an earlier run has, and before it the start of its transaction, if it is the first. */
-    private void send(Event event, Position position) {
-        if (!position.isAfter(sentPosition)) {
-            return;
-        }
-        if (event instanceof RowChange change) {
-            events.beforeChange(change, position);
-        }
-        if (openTransaction != null && config.events().transactions()) {
-            Position before = new Position(openTransaction.commitLsn(), 0);
-            if (!sentPosition.isAfter(before)) {
-                sink.send(
-                        new TransactionBoundary.Begin(openTransaction.label(), before, openTransaction.epochMillis()));
-            }
-        }
-        if (event instanceof RowChange change
-                && change.operation() == Operation.TRUNCATE
-                && !config.selection().hasExplicitSkippedOperations()) {
-            sink.truncateDeliveryProblem(change)
-                    .ifPresent(why -> markOutOfStep(change.origin(), "it was truncated, and " + why));
-        }
-        sink.send(event);
-        sentPosition = position;
+        sender.sendMessage(message);
     }
 
     /** Returns the row, after checking that it has as many columns as its table. */
@@ -520,13 +400,13 @@ public final class ChangeStream implements AutoCloseable {
     }
 
     private Failure protocolError(String what) {
-        return Failure.fatal(
-                "slot [" + config.source().slot() + "] sent " + what + " after [" + new Lsn(sentPosition.offset())
-                        + "]; check that nothing between here and PostgreSQL alters the stream");
+        return Failure.fatal("slot [" + config.source().slot() + "] sent " + what + " after ["
+                + new Lsn(sender.sentPosition().offset())
+                + "]; check that nothing between here and PostgreSQL alters the stream");
     }
 
     @Override
     public void close() {
-        pendingMessages.close();
+        sender.close();
     }
 }
