@@ -118,9 +118,39 @@ class RetentionIT extends SharedServers {
         }
     }
 
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void afterACrashAnInsertOverAVersionThatWasDeletedBeforeCaptureIsNoUpdate() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false, "cdc.paused", true, SHORT_LEASES, "8s");
+        new Ledger(index).overwrite(100);
+        index.flush();
+        List.of("0", "1").forEach(id -> rest.delete(index.path("/_doc/" + id)));
+        index.eventually("the tombstones are gone, and the versions are not", () -> expunge(index) == 2);
+        index.reopen();
+        index.set("cdc.enabled", true);
+        index.awaitLease(true);
+        // The first two writes are in a Lucene commit, and the others only in the translog.
+        index.put("0?version_type=external&version=2", "{}");
+        index.put("2?version_type=external&version=2", "{}");
+        index.flush();
+        index.put("1?version_type=external&version=9", "{}");
+        index.put("3?version_type=external&version=9", "{}");
+        node.process().kill();
+        node.start();
+        rest.get("/_cluster/health?wait_for_status=green&timeout=120s");
+        index.reopen();
+        index.set("cdc.paused", false);
+
+        assertThat(index.delivered())
+                .extracting(record -> record.key() + record.headers().get("cdc.op"))
+                .isEqualTo(stampsDeletions() ? List.of("0c", "2u", "1c", "3u") : List.of("0r", "2r", "1r", "3r"));
+        index.awaitState("streaming");
+    }
+
     private static boolean stampsDeletions() {
         Distribution version = Distribution.underTest();
-        return version.isOpenSearch() ? version.isAtLeast(3, 5) : version.isAtLeast(8, 16);
+        return version.major() != 8 || version.isAtLeast(8, 16);
     }
 
     @Test

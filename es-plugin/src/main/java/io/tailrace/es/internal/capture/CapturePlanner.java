@@ -46,6 +46,7 @@ final class CapturePlanner {
     private long copiesKeepFromSeqNo;
 
     private boolean copiesKeptVersions = true;
+    private volatile boolean everyCopyHasLease;
 
     CapturePlanner(ShardLog shard, NodeContext node, CaptureContext context, CaptureStart start) {
         this.shard = shard;
@@ -134,8 +135,13 @@ final class CapturePlanner {
     private ShardProgress startWithoutCheckpoint() {
         String topic = context.destination().topic();
         long nextSeqNo = start.fromNow() ? firstSeqNo : shard.minRetainedSeqNo();
-        context.setKeptVersions(
-                new KeptVersions(firstSeqNo, shard.everyCopyStampsDeletions() ? firstStampedSeqNo : OPEN_ENDED, false));
+        // A shard that is captured from its first write has no older documents for a replica to keep.
+        boolean needsNoReplica = firstSeqNo == 0 || !shard.hasReplicas();
+        context.setKeptVersions(new KeptVersions(
+                firstSeqNo,
+                shard.everyCopyStampsDeletions() ? firstStampedSeqNo : OPEN_ENDED,
+                needsNoReplica ? firstStampedSeqNo : OPEN_ENDED,
+                false));
         context.outOfStepTracker().begin(start, topic);
         if (!start.fromNow()) {
             // A request that came while the shard had no capture has not been acted on.
@@ -226,6 +232,19 @@ final class CapturePlanner {
         } else if (kept.stampedFromSeqNo() == OPEN_ENDED) {
             context.setKeptVersions(kept.stampedFrom(shard.maxSeqNo() + 1));
         }
+        if (kept.allFromSeqNo() == OPEN_ENDED && everyCopyHasLease) {
+            context.setKeptVersions(context.keptVersions().allFrom(shard.maxSeqNo() + 1));
+        }
+    }
+
+    /** Whether {@link #onLeaseReplicated} is needed. A replica may get the lease before its node has the settings. */
+    boolean awaitsLeaseReplication() {
+        return !everyCopyHasLease && context.keptVersions().allFromSeqNo() == OPEN_ENDED;
+    }
+
+    /** Notes that every copy has the lease, and so keeps versions and stamps deletions. Any thread may call it. */
+    void onLeaseReplicated() {
+        everyCopyHasLease = true;
     }
 
     private Optional<ShardProgress> applyRequests(Requests requests, ShardProgress progress, String topic) {

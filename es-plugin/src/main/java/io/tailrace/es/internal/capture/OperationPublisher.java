@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.Operation;
 import io.tailrace.core.Position;
 import io.tailrace.core.Sink;
+import io.tailrace.es.internal.capture.PreviousVersions.Existence;
 import io.tailrace.es.internal.capture.PreviousVersions.Previous;
 import io.tailrace.es.internal.checkpoint.OutOfStepState.Cause;
 import io.tailrace.es.internal.document.DocumentChange;
@@ -113,7 +114,7 @@ final class OperationPublisher {
             if (planned == null || layout.records().shape().sendsBefore()) {
                 Previous previous = previousVersions.of(operation, newKey, layout, context.keptVersions(), reader);
                 if (planned == null
-                        && ((newKey == null && !previous.existed())
+                        && ((newKey == null && previous.existence() == Existence.ABSENT)
                                 || isUnchanged(operation, newKey, previous, layout))) {
                     sink.mark(DocumentChange.positionOf(seqNo));
                     previousVersions.onSent(operation, newKey, layout);
@@ -145,6 +146,7 @@ final class OperationPublisher {
         return layout.records().shape().skipsUnchanged()
                 && newKey != null
                 && newKey.equals(previous.key())
+                && previous.existence() == Existence.PRESENT
                 && previous.document() != null
                 && maySkip.getAsBoolean()
                 && layout.sendsSameContent(previous.document(), operation);
@@ -161,7 +163,13 @@ final class OperationPublisher {
         } else if (oldKey != null && !oldKey.equals(newKey)) {
             return new Plan(operation.seqNo(), Operation.INSERT, oldKey);
         }
-        return new Plan(operation.seqNo(), previous.existed() ? Operation.UPDATE : Operation.INSERT, null);
+        Operation kind = switch (previous.existence()) {
+            case ABSENT -> Operation.INSERT;
+            case PRESENT -> Operation.UPDATE;
+            // Like a backfill's record, this gives the document and does not say whether it is new.
+            case UNKNOWN -> Operation.READ;
+        };
+        return new Plan(operation.seqNo(), kind, null);
     }
 
     private boolean send(
@@ -238,7 +246,11 @@ final class OperationPublisher {
         }
         waitsForSink = !taken;
         if (taken) {
-            context.counters().onSent(change.operation() == Operation.READ, format.lastRecords(), format.lastBytes());
+            context.counters()
+                    .onSent(
+                            change.operation() == Operation.READ && change.position() == null,
+                            format.lastRecords(),
+                            format.lastBytes());
         }
         return taken;
     }

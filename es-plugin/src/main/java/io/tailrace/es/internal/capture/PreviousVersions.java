@@ -17,6 +17,13 @@ import org.jspecify.annotations.Nullable;
  * #forget}.
  */
 final class PreviousVersions {
+    /** Whether a document existed before an operation. */
+    enum Existence {
+        ABSENT,
+        PRESENT,
+        UNKNOWN
+    }
+
     /**
      * What an operation replaced.
      *
@@ -25,15 +32,15 @@ final class PreviousVersions {
      * @param isLost whether that key or that version matters, and is not known for certain
      */
     record Previous(
-            boolean existed,
+            Existence existence,
             @Nullable DocumentKey key,
             @Nullable ShardOperation document,
             boolean isLost) {
-        static final Previous ABSENT = new Previous(false, null, null, false);
-        static final Previous KEYED_BY_ID = new Previous(true, null, null, false);
+        static final Previous ABSENT = new Previous(Existence.ABSENT, null, null, false);
+        static final Previous KEYED_BY_ID = new Previous(Existence.PRESENT, null, null, false);
 
         static Previous under(@Nullable DocumentKey key) {
-            return key == null ? ABSENT : new Previous(true, key, null, false);
+            return key == null ? ABSENT : new Previous(Existence.PRESENT, key, null, false);
         }
     }
 
@@ -84,19 +91,24 @@ final class PreviousVersions {
                 ? reader.through(cached.unchangedSeqNo() - 1)
                 : reader.latest();
         ReplacedVersion found = ReplacedVersion.of(
-                operation, history.versionsBefore(operation.id(), operation.seqNo()), kept, history.isResized());
+                operation,
+                history.versionsBefore(operation.id(), operation.seqNo()),
+                kept.allFrom(Math.min(kept.allFromSeqNo(), history.capturedFromSeqNo())),
+                history.isResized());
         if (cached.changed()) {
             ShardOperation document =
                     found.version() != null && found.isCertain() ? reader.load(found.version(), Form.STORED) : null;
-            return new Previous(true, cached.key(), document, sendsBefore && document == null);
+            return new Previous(Existence.PRESENT, cached.key(), document, sendsBefore && document == null);
         }
-        if ((!needsKey && !needsDocument) || (found.isCertain() && !found.existed())) {
-            return found.existed() ? Previous.KEYED_BY_ID : Previous.ABSENT;
+        Existence existence = existenceOf(operation, found, kept);
+        if ((!needsKey && !needsDocument) || existence == Existence.ABSENT) {
+            return new Previous(existence, null, null, false);
         }
         DocumentKey bareId = layout.keyOfId(operation.id(), null);
         if (found.version() == null) {
             // A document that is keyed by its id now is taken to have been so before.
-            return new Previous(true, null, null, sendsBefore || (needsKey && !bareId.equals(newKey)));
+            return new Previous(
+                    existence, null, null, found.existed() && (sendsBefore || (needsKey && !bareId.equals(newKey))));
         }
         Form form = needsDocument || layout.records().hasKeyColumn() ? Form.STORED : Form.NONE;
         ShardOperation document = reader.load(found.version(), form);
@@ -104,8 +116,17 @@ final class PreviousVersions {
         boolean harmless = !sendsBefore && (key.equals(newKey) || (newKey == null && key.equals(bareId)));
         boolean isLost = !found.isCertain() && !harmless;
         return found.existed()
-                ? new Previous(true, key, needsDocument ? document : null, isLost)
-                : new Previous(false, null, null, isLost);
+                ? new Previous(existence, key, needsDocument ? document : null, isLost)
+                : new Previous(existence, null, null, isLost);
+    }
+
+    private static Existence existenceOf(ShardOperation operation, ReplacedVersion found, KeptVersions kept) {
+        if (found.isCertain()) {
+            return found.existed() ? Existence.PRESENT : Existence.ABSENT;
+        }
+        // Release 0.1.0 kept no versions, but it kept the deletes that Elasticsearch's own numbers could count on from.
+        boolean isNumbered = operation.seqNo() < kept.fromSeqNo() && !kept.ownVersions();
+        return !operation.isFromHistory() || isNumbered ? Existence.PRESENT : Existence.UNKNOWN;
     }
 
     private boolean needsKeys(RecordLayout layout) {

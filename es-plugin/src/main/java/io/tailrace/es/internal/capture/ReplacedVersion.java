@@ -1,5 +1,7 @@
 package io.tailrace.es.internal.capture;
 
+import static io.tailrace.es.internal.checkpoint.Checkpoint.OPEN_ENDED;
+
 import io.tailrace.es.internal.checkpoint.Checkpoint.KeptVersions;
 import io.tailrace.es.internal.log.ShardOperation;
 import io.tailrace.es.internal.log.ShardOperation.Form;
@@ -36,7 +38,7 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
         if (operation.seqNo() < kept.fromSeqNo()) {
             return byVersionNumber(operation, last, kept.ownVersions());
         } else if (last == null) {
-            return none(operation);
+            return operation.seqNo() >= kept.allFromSeqNo() ? none(operation) : perhapsMergedAway(operation, kept);
         } else if (last.seqNo() >= kept.fromSeqNo()) {
             return last.isTombstone() ? none(operation) : found(last);
         }
@@ -44,9 +46,12 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
                 .allMatch(version -> version.wasLiveBefore(operation.seqNo()).isPresent())) {
             return bySample(operation, versions);
         }
-        if (operation.seqNo() >= kept.stampedFromSeqNo()
-                && last.deletionStamp(operation.seqNo()).isPresent()) {
-            return byStamps(operation, versions, kept.stampedFromSeqNo(), resized);
+        if (operation.seqNo() >= kept.stampedFromSeqNo() && last.deletionStamp().isPresent()) {
+            ReplacedVersion stamped = byStamps(operation, versions, kept.stampedFromSeqNo(), resized);
+            // A stamp is proof. The lack of one is not, if this copy may have been a replica that had yet to start.
+            if (stamped.version() != null || operation.seqNo() >= kept.allFromSeqNo()) {
+                return stamped;
+            }
         }
         return resized && differInRouting(versions) ? LOST : olderThanCapture(operation, versions, kept.ownVersions());
     }
@@ -61,6 +66,17 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
      */
     private static ReplacedVersion none(ShardOperation operation) {
         return operation.isFromHistory() ? ABSENT : LOST;
+    }
+
+    /** The answer when no earlier version was found, by a copy that may have applied the operation before it kept any. */
+    private static ReplacedVersion perhapsMergedAway(ShardOperation operation, KeptVersions kept) {
+        ReplacedVersion numbered = byVersionNumber(operation, null, kept.ownVersions());
+        boolean wasInFlight = kept.stampedFromSeqNo() != OPEN_ENDED && operation.seqNo() < kept.stampedFromSeqNo();
+        if (numbered.isCertain() || !wasInFlight || !operation.isFromHistory()) {
+            return numbered;
+        }
+        // Whatever it replaced was gone before a backfill could send it, so only the op code is in doubt.
+        return operation.kind() == Kind.DELETE ? ABSENT : new ReplacedVersion(null, false, false);
     }
 
     /**
@@ -83,8 +99,7 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
             throws IOException {
         List<StoredVersion> candidates = new ArrayList<>();
         for (StoredVersion version : versions) {
-            if (!version.isTombstone()
-                    && version.deletionStamp(operation.seqNo()).orElseThrow() >= stampedFromSeqNo) {
+            if (!version.isTombstone() && version.deletionStamp().orElseThrow() >= stampedFromSeqNo) {
                 candidates.add(version);
             }
         }
@@ -151,8 +166,7 @@ record ReplacedVersion(@Nullable StoredVersion version, boolean existed, boolean
         if (last != null && last.version() + 1 == operation.version()) {
             return last.isTombstone() ? none(operation) : found(last);
         }
-        // An application may give a document version 0, and its delete must not be lost.
-        boolean first = operation.version() <= 1 && !(ownVersions && operation.kind() == Kind.DELETE);
-        return first ? none(operation) : LOST;
+        // An application may give a document version 0, or the same version again.
+        return operation.version() <= 1 && !ownVersions ? none(operation) : LOST;
     }
 }

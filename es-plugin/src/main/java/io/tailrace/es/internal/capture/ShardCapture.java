@@ -164,6 +164,11 @@ public final class ShardCapture {
         lease.save(checkpointOf(running, progress), node.syncIntervalMillis());
         if (outOfStep.awaitsReplication()) {
             lease.replicate(() -> outOfStep.onReplicated(revision));
+        } else if (planner.awaitsLeaseReplication()) {
+            lease.replicate(() -> {
+                planner.onLeaseReplicated();
+                maintainSoon();
+            });
         }
     }
 

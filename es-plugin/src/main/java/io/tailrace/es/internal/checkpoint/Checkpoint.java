@@ -38,22 +38,27 @@ public record Checkpoint(ShardProgress progress, long waitingSinceMillis, Metada
      * Says from which operation on every copy of the shard has kept the version that each operation replaced.
      *
      * @param fromSeqNo the first such operation, or {@link #OPEN_ENDED} if no version was kept so far
-     * @param stampedFromSeqNo the first operation that every copy has stamped on that version, or {@link #OPEN_ENDED}
+     * @param stampedFromSeqNo the first operation that the primary stamped on that version, or {@link #OPEN_ENDED}
+     * @param allFromSeqNo the first operation that no copy applied before it had heard of capture, or {@link #OPEN_ENDED}
      * @param ownVersions whether the application may have chosen the version numbers of some operations
      */
-    public record KeptVersions(long fromSeqNo, long stampedFromSeqNo, boolean ownVersions) {
-        public static final KeptVersions NONE = new KeptVersions(OPEN_ENDED, OPEN_ENDED, false);
+    public record KeptVersions(long fromSeqNo, long stampedFromSeqNo, long allFromSeqNo, boolean ownVersions) {
+        public static final KeptVersions NONE = new KeptVersions(OPEN_ENDED, OPEN_ENDED, OPEN_ENDED, false);
 
         public KeptVersions from(long seqNo) {
-            return new KeptVersions(seqNo, stampedFromSeqNo, ownVersions);
+            return new KeptVersions(seqNo, stampedFromSeqNo, allFromSeqNo, ownVersions);
         }
 
         public KeptVersions stampedFrom(long seqNo) {
-            return new KeptVersions(fromSeqNo, seqNo, ownVersions);
+            return new KeptVersions(fromSeqNo, seqNo, allFromSeqNo, ownVersions);
+        }
+
+        public KeptVersions allFrom(long seqNo) {
+            return new KeptVersions(fromSeqNo, stampedFromSeqNo, seqNo, ownVersions);
         }
 
         public KeptVersions withOwnVersions() {
-            return new KeptVersions(fromSeqNo, stampedFromSeqNo, true);
+            return new KeptVersions(fromSeqNo, stampedFromSeqNo, allFromSeqNo, true);
         }
     }
 }

@@ -57,6 +57,7 @@ public final class CheckpointFormat {
         fields.put("accept", metadata.requests().accept());
         fields.put("versions-from", bound(metadata.keptVersions().fromSeqNo()));
         fields.put("stamps-from", bound(metadata.keptVersions().stampedFromSeqNo()));
+        fields.put("all-copies-from", bound(metadata.keptVersions().allFromSeqNo()));
         fields.put("own-versions", metadata.keptVersions().ownVersions());
         fields.put("fenced", metadata.hadPeers());
         fields.put("sent", metadata.hasSent());
@@ -126,7 +127,7 @@ public final class CheckpointFormat {
         fields.put("stubs", records[4]);
         fields.put("tombstones", records[5]);
         fields.putAll(Map.of("versions-from", NONE, "stamps-from", NONE, "out-of-step", NONE, "waiting-since", "0"));
-        fields.putAll(Map.of("unstored", "false", "fenced", "false", "sent", "true"));
+        fields.putAll(Map.of("all-copies-from", NONE, "unstored", "false", "fenced", "false", "sent", "true"));
         fields.putAll(Map.of("format", "compact", "before", "false", "skip-unchanged", "false"));
         fields.putAll(Map.of(
                 "events-topic", "", "events-schema", "", "events-backfill", NONE, "events-out-of-step", "false"));
@@ -163,7 +164,11 @@ public final class CheckpointFormat {
                                         flag("before"),
                                         flag("skip-unchanged"))),
                         new IndexOptions.Requests(text("snapshot"), text("skip"), text("accept")),
-                        new Checkpoint.KeptVersions(bound("versions-from"), bound("stamps-from"), flag("own-versions")),
+                        new Checkpoint.KeptVersions(
+                                bound("versions-from"),
+                                bound("stamps-from"),
+                                bound("all-copies-from"),
+                                flag("own-versions")),
                         flag("fenced"),
                         flag("sent"),
                         new OutOfStepState(

@@ -2,6 +2,7 @@ package io.tailrace.es.internal.history;
 
 import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
 
+import io.tailrace.es.internal.compat.StampingEngine;
 import io.tailrace.es.internal.compat.StoredDocuments;
 import io.tailrace.es.internal.log.HistoryView;
 import io.tailrace.es.internal.log.ShardOperation;
@@ -118,6 +119,11 @@ public final class LuceneHistory implements HistoryView {
     }
 
     @Override
+    public long capturedFromSeqNo() {
+        return stamps.startedSeqNo();
+    }
+
+    @Override
     public boolean isResized() {
         return IndexLineage.isResized(mappers.getIndexSettings().getSettings());
     }
@@ -225,8 +231,8 @@ public final class LuceneHistory implements HistoryView {
         }
 
         @Override
-        public OptionalLong deletionStamp(long seqNo) throws IOException {
-            if (!stamps.cover(seqNo)) {
+        public OptionalLong deletionStamp() throws IOException {
+            if (!StampingEngine.STAMPS_DELETIONS) {
                 return OptionalLong.empty();
             }
             NumericDocValues marks = DocValues.getNumeric(segment.leaf.reader(), Lucene.SOFT_DELETES_FIELD);

@@ -39,4 +39,10 @@ public interface HistoryView extends AutoCloseable {
             super("no operation with _seq_no [" + seqNo + "]");
         }
     }
+
+    /**
+     * The first operation that this copy itself is sure to have applied while it kept versions and stamped deletions. A
+     * restart makes it forget the earlier ones.
+     */
+    long capturedFromSeqNo();
 }

@@ -51,6 +51,9 @@ public interface ShardLog {
     /** Whether documents keep their sequence numbers once they have left the history. */
     boolean keepsSeqNos();
 
+    /** Whether another copy is assigned to a node. Needs {@link #asPrimary}. */
+    boolean hasReplicas();
+
     /** Whether every copy is on a node whose plugin keeps previous versions. Needs {@link #asPrimary}. */
     boolean everyCopyKeepsVersions();
 

@@ -23,9 +23,10 @@ public interface StoredVersion {
     /**
      * Says when it stopped being the current version, and is the highest number if it still is. It is below the
      * checkpoint's {@code stampedFromSeqNo} if an earlier operation than that replaced it, unless that operation's
-     * version or tombstone is still there. Empty if this copy did not stamp deletions yet at the given operation.
+     * version or tombstone is still there. It is also below if this copy did not stamp deletions yet at the time. Empty
+     * if this node's version cannot stamp them.
      */
-    OptionalLong deletionStamp(long seqNo) throws IOException;
+    OptionalLong deletionStamp() throws IOException;
 
     /**
      * Reads the operation that wrote it.

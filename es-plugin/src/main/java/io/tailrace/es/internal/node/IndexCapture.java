@@ -47,6 +47,7 @@ public final class IndexCapture implements ShardEvents {
 
     private final NodeCapture node;
     private final AtomicReferenceArray<@Nullable ShardCapture> captures;
+    private final WriteListener writeListener;
 
     /** Decided when the index opens, like its engine. */
     private final Optional<String> refusal;
@@ -59,12 +60,14 @@ public final class IndexCapture implements ShardEvents {
     public IndexCapture(NodeCapture node, Settings settings) {
         this.node = node;
         this.captures = new AtomicReferenceArray<>(IndexMetadata.INDEX_NUMBER_OF_SHARDS_SETTING.get(settings));
+        this.writeListener = new WriteListener(
+                captures, () -> Objects.requireNonNull(mapping).storage());
         this.options = IndexOptions.of(settings);
         this.refusal = UnsupportedFeatures.errorFor(settings);
     }
 
     public IndexingOperationListener writeListener() {
-        return new WriteListener(captures, () -> Objects.requireNonNull(mapping).storage());
+        return writeListener;
     }
 
     @Override
@@ -163,6 +166,9 @@ public final class IndexCapture implements ShardEvents {
                     });
             captures.set(number, capture);
             node.add(capture, shard);
+            if (writeListener.sawOwnVersions()) {
+                capture.onOwnVersion();
+            }
             capture.maintainSoon();
         }
     }

@@ -137,6 +137,11 @@ final class IndexShardLog implements ShardLog {
     }
 
     @Override
+    public boolean hasReplicas() {
+        return shard.getReplicationGroup().getRoutingTable().assignedShards().size() > 1;
+    }
+
+    @Override
     public boolean everyCopyKeepsVersions() {
         return shard.getReplicationGroup().getRoutingTable().assignedShards().stream()
                 .allMatch(copy -> node.keepsVersions(copy.currentNodeId()));

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class WriteListener implements IndexingOperationListener {
     private final AtomicReferenceArray<@Nullable ShardCapture> captures;
     private final Supplier<SourceStorage> storage;
+    private volatile boolean sawOwnVersions;
 
     WriteListener(AtomicReferenceArray<@Nullable ShardCapture> captures, Supplier<SourceStorage> storage) {
         this.captures = captures;
@@ -100,9 +101,36 @@ final class WriteListener implements IndexingOperationListener {
             capture.buffer(ShardOperation.noOp(result.getSeqNo()));
             return false;
         }
-        if (operation.versionType() != VersionType.INTERNAL) {
-            capture.onOwnVersion();
-        }
         return true;
+    }
+
+    @Override
+    public Engine.Index preIndex(ShardId shardId, Engine.Index index) {
+        noteOwnVersion(shardId, index);
+        return index;
+    }
+
+    @Override
+    public Engine.Delete preDelete(ShardId shardId, Engine.Delete delete) {
+        noteOwnVersion(shardId, delete);
+        return delete;
+    }
+
+    /** It is noted without capture too, since a write that is under way when capture begins is sent. */
+    private void noteOwnVersion(ShardId shardId, Engine.Operation operation) {
+        if (operation.origin() == Engine.Operation.Origin.PRIMARY && operation.versionType() != VersionType.INTERNAL) {
+            if (!sawOwnVersions) {
+                sawOwnVersions = true;
+            }
+            ShardCapture capture = captures.get(shardId.id());
+            if (capture != null) {
+                capture.onOwnVersion();
+            }
+        }
+    }
+
+    /** Whether an application has chosen the version of a write to one of the index's primaries on this node. */
+    boolean sawOwnVersions() {
+        return sawOwnVersions;
     }
 }

@@ -2,7 +2,6 @@ package io.tailrace.es.internal.retention;
 
 import static io.tailrace.es.internal.checkpoint.Checkpoint.OPEN_ENDED;
 
-import io.tailrace.es.internal.compat.StampingEngine;
 import io.tailrace.es.internal.lease.ShardCheckpointLease;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
@@ -14,7 +13,7 @@ import org.elasticsearch.index.seqno.RetentionLeases;
  * before capture began. One that did may have outlived its tombstone, and would then pass for a previous version.
  *
  * <p>The value is part of the document, so it lasts through restarts, merges and recoveries. It stands for a sequence
- * number, the <em>stamp</em>. The checkpoint has the number from which every copy stamps. An operation from there on
+ * number, the <em>stamp</em>. The checkpoint has the number from which the primary stamps. A stamped operation from there on
  * leaves a stamp of at least that number, and an earlier time of capture has left only lower ones. The stamp rises no
  * further than it must, because Lucene applies updates faster when they all have one value.
  */
@@ -26,24 +25,31 @@ public final class DeletionStamps {
 
     private final Supplier<RetentionLeases> leases;
     private volatile long stamp = NONE;
-    /** The first operation that this engine is sure to have stamped. */
     private volatile long startedSeqNo = OPEN_ENDED;
 
-    private volatile Required required = new Required(RetentionLeases.EMPTY, OPEN_ENDED);
+    private volatile Required required = new Required(RetentionLeases.EMPTY, false, OPEN_ENDED);
 
     /** The checkpoint's number, and the leases that it was read from. */
-    private record Required(RetentionLeases leases, long seqNo) {}
+    private record Required(RetentionLeases leases, boolean isCaptured, long seqNo) {}
 
     DeletionStamps(Supplier<RetentionLeases> leases) {
         this.leases = leases;
     }
 
-    /** Starts to stamp, unless it has. {@code nextSeqNo} is asked once no operation can be missed any more. */
-    synchronized void start(LongSupplier nextSeqNo) {
+    /** Starts to stamp, unless it has. On a replica, an operation that is under way may be missed. */
+    synchronized void start() {
         if (stamp == NONE) {
             stamp = 0;
-            startedSeqNo = nextSeqNo.getAsLong();
         }
+    }
+
+    /**
+     * Starts to stamp on a primary, or on a copy that is opening. {@code nextSeqNo} is asked once no operation can be
+     * missed any more.
+     */
+    synchronized void startAt(LongSupplier nextSeqNo) {
+        start();
+        startedSeqNo = Math.min(startedSeqNo, nextSeqNo.getAsLong());
     }
 
     synchronized void stopUnless(BooleanSupplier active) {
@@ -55,7 +61,12 @@ public final class DeletionStamps {
 
     /** The value for the documents that an operation replaces. */
     long valueFor(LongSupplier seqNo) {
-        if (stamp != NONE && stamp < requiredSeqNo()) {
+        Required now = required();
+        if (stamp == NONE && now.isCaptured) {
+            // The lease has reached this replica before the settings, and the primary counts on it from now on.
+            start();
+        }
+        if (stamp != NONE && stamp < now.seqNo) {
             raiseTo(seqNo.getAsLong());
         }
         return stamp + VALUE_OF_ZERO;
@@ -66,14 +77,17 @@ public final class DeletionStamps {
     }
 
     @SuppressWarnings("ReferenceEquality") // A set of leases never changes, and comparing two would take longer.
-    private long requiredSeqNo() {
+    private Required required() {
         RetentionLeases current = leases.get();
         Required known = required;
         if (known.leases != current) {
-            known = new Required(current, ShardCheckpointLease.stampedFrom(current));
+            known = new Required(
+                    current,
+                    ShardCheckpointLease.backlogStart(current).isPresent(),
+                    ShardCheckpointLease.stampedFrom(current));
             required = known;
         }
-        return known.seqNo;
+        return known;
     }
 
     /** The stamp that a dead document's value stands for. */
@@ -81,8 +95,8 @@ public final class DeletionStamps {
         return softDeleteValue - VALUE_OF_ZERO;
     }
 
-    /** False if this engine heard of capture only after an operation, as a replica's may. */
-    public boolean cover(long seqNo) {
-        return StampingEngine.STAMPS_DELETIONS && seqNo >= startedSeqNo;
+    /** The first operation that this engine has applied itself, and is sure to have stamped. */
+    public long startedSeqNo() {
+        return startedSeqNo;
     }
 }

@@ -21,7 +21,7 @@ public final class RetainingEngine extends WrappingEngine implements VersionRete
         this.retention = retention;
         this.stamps = new DeletionStamps(config.retentionLeasesSupplier());
         if (retention.isActive()) {
-            stamps.start(() -> 0);
+            startStamps();
         }
     }
 
@@ -42,13 +42,13 @@ public final class RetainingEngine extends WrappingEngine implements VersionRete
     }
 
     private void startStamps() {
-        stamps.start(() -> maxSeqNo() + 1);
+        stamps.startAt(() -> maxSeqNo() + 1);
     }
 
     /** See {@link VersionRetention#advance}. */
     void advance(CheckedRunnable<IOException> storeLeases) throws IOException {
         if (retention.isActive()) {
-            startStamps();
+            stamps.start();
         } else {
             stamps.stopUnless(retention::isActive);
         }
@@ -73,7 +73,7 @@ public final class RetainingEngine extends WrappingEngine implements VersionRete
 
     /** Notes which documents are dead before capture begins, so that none of them passes for a previous version. */
     public void noteDeadDocuments() {
-        startStamps();
+        stamps.start();
         retention.sample(this);
     }
 

@@ -55,6 +55,9 @@ final class FakeShard implements ShardLog {
 
     MappedFields mapping = new MappedFields(Map.of());
 
+    /** This copy has not stamped what earlier operations replaced. */
+    long capturedFromSeqNo;
+
     long nowMillis;
     int openViews;
     long newestViewSeqNo = -1;
@@ -174,6 +177,11 @@ final class FakeShard implements ShardLog {
             }
 
             @Override
+            public long capturedFromSeqNo() {
+                return capturedFromSeqNo;
+            }
+
+            @Override
             public boolean isResized() {
                 return false;
             }
@@ -198,10 +206,10 @@ final class FakeShard implements ShardLog {
         }
 
         @Override
-        public OptionalLong deletionStamp(long seqNo) {
+        public OptionalLong deletionStamp() {
             return OptionalLong.of(writes.stream()
                     .filter(later -> write.equals(later.replaced))
-                    .mapToLong(Write::seqNo)
+                    .mapToLong(later -> later.seqNo < capturedFromSeqNo ? -1 : later.seqNo)
                     .findFirst()
                     .orElse(Long.MAX_VALUE));
         }
@@ -371,6 +379,11 @@ final class FakeShard implements ShardLog {
 
     @Override
     public boolean keepsSeqNos() {
+        return true;
+    }
+
+    @Override
+    public boolean hasReplicas() {
         return true;
     }
 

@@ -40,7 +40,7 @@ class ReplacedVersionTest {
         }
 
         @Override
-        public OptionalLong deletionStamp(long seqNo) {
+        public OptionalLong deletionStamp() {
             return text.matches(".*[<>]") ? OptionalLong.of(text.endsWith("<") ? 9 : 10) : OptionalLong.empty();
         }
 
@@ -80,16 +80,39 @@ class ReplacedVersionTest {
             """)
     void aReplayedChangeToAnOldDocumentIsNeverGuessedAtSilently(
             String name, Kind kind, long version, String versions, String expected) throws IOException {
-        List<StoredVersion> stored =
-                Stream.of(versions.split(" ", -1)).<StoredVersion>map(Old::new).toList();
+        KeptVersions kept = new KeptVersions(10, 10, 10, name.endsWith("own versions"));
+        assertThat(answerFor(kind, version, versions, kept)).as(name).isEqualTo(expected);
+    }
+
+    /** The operation is number 10. The primary has stamped from the first number on, and every copy from the second. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            stamped by a replica in time   | 10 | 11 | DELETE | 9 | v2> | v2>
+            not stamped by a late replica  | 10 | 11 | DELETE | 3 | v2< | v2<
+            the same with own versions     | 10 | 11 | DELETE | 9 | v2< | perhaps v2<
+            dropped by a late replica      | 10 | 11 | DELETE | 3 | ''  | lost
+            a first version                | 10 | 11 | INDEX  | 1 | ''  | absent
+            the same with own versions     | 10 | 11 | INDEX  | 1 | ''  | lost
+            once every copy has started    | 10 | 10 | INDEX  | 9 | ''  | absent
+            in flight, with own versions   | 11 | 11 | INDEX  | 3 | v2< | perhaps v2<
+            in flight, and nothing is left | 11 | 11 | INDEX  | 3 | ''  | perhaps absent
+            """)
+    void aCopyThatMayHaveStartedLateProvesNothingByWhatItLacks(
+            String name, long stampedFrom, long allFrom, Kind kind, long version, String versions, String expected)
+            throws IOException {
+        KeptVersions kept = new KeptVersions(10, stampedFrom, allFrom, name.endsWith("own versions"));
+        assertThat(answerFor(kind, version, versions, kept)).as(name).isEqualTo(expected);
+    }
+
+    private static String answerFor(Kind kind, long version, String versions, KeptVersions kept) throws IOException {
+        List<StoredVersion> stored = Stream.of(versions.split(" ", -1))
+                .filter(text -> !text.isEmpty())
+                .<StoredVersion>map(Old::new)
+                .toList();
         ReplacedVersion found = ReplacedVersion.of(
-                new ShardOperation(10, 1, kind, "1", null, version, null, Body.NONE, 0),
-                stored,
-                new KeptVersions(10, 10, name.endsWith("own versions")),
-                true);
-        String answer = found.equals(ReplacedVersion.LOST)
+                new ShardOperation(10, 1, kind, "1", null, version, null, Body.NONE, 0), stored, kept, true);
+        return found.equals(ReplacedVersion.LOST)
                 ? "lost"
                 : (found.isCertain() ? "" : "perhaps ") + (found.existed() ? ((Old) found.version()).text() : "absent");
-        assertThat(answer).as(name).isEqualTo(expected);
     }
 }

@@ -2,7 +2,10 @@ package io.tailrace.es.internal.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.es.internal.checkpoint.Checkpoint;
 import io.tailrace.es.internal.log.ShardOperation;
+import io.tailrace.es.internal.settings.IndexOptions;
+import io.tailrace.es.internal.stats.StatField;
 import io.tailrace.testkit.Received;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -118,5 +121,54 @@ class ShardCapturePropertyTest {
         run.replicasAnswer = true;
         run.settle();
         assertThat(run.node.topic).extracting(Received::key).contains("new");
+    }
+
+    @Test
+    void aReplicaThatHeardOfCaptureLateStillSendsTheDeletesThatItDidNotStamp() {
+        CaptureRun run = new CaptureRun(0);
+        run.settings.put("index.cdc.pk.column", "sku").put("index.cdc.paused", true);
+        run.shard.write("book", null, "{\"sku\":\"old\"}", 1);
+        run.replicasAnswer = false;
+        run.start();
+        run.shard.write("book", null, null, 1);
+        run.shard.replicate(run.shard.maxSeqNo());
+        run.tick();
+        assertThat(allCopiesFrom(run)).isEqualTo(Checkpoint.OPEN_ENDED);
+        run.replicasAnswer = true;
+        run.tick();
+        assertThat(allCopiesFrom(run)).isEqualTo(run.shard.maxSeqNo() + 1);
+
+        run.shard.capturedFromSeqNo = run.shard.maxSeqNo() + 1;
+        run.failOver();
+        run.set("paused", false);
+        run.settle();
+        assertThat(run.node.topic)
+                .anyMatch(record -> record.key().equals("old")
+                        && "d".equals(record.headers().get("cdc.op")));
+        assertThat(run.capture.stats().text(StatField.STATE)).isEqualTo("streaming");
+    }
+
+    private static long allCopiesFrom(CaptureRun run) {
+        return run.shard.stored().orElseThrow().metadata().keptVersions().allFromSeqNo();
+    }
+
+    @Test
+    void aWriteInFlightThatMayBeAnInsertOrAnUpdateIsSentAsARead() {
+        CaptureRun run = new CaptureRun(0);
+        run.settings.put("index.cdc.pk.column", "sku").put("index.cdc.snapshot.mode", "never");
+        run.shard.write("book", null, "{\"sku\":\"a\"}", 1);
+        run.shard.replicate(0);
+        run.shard.write("book", null, "{\"sku\":\"a\",\"n\":2}", 8);
+        run.shard.capturedFromSeqNo = 2;
+        run.capture = new ShardCapture(
+                run.shard, run.node, IndexOptions.of(run.settings.build()), CaptureStart.NOW, ended -> {});
+        run.shard.write("book", null, "{\"sku\":\"a\",\"n\":3}", 8);
+        run.settle();
+
+        assertThat(run.node.topic)
+                .allMatch(record -> record.headers().containsKey("cdc.position"))
+                .extracting(record -> record.key() + " " + record.headers().get("cdc.op"))
+                .containsExactly("a r", "a u");
+        assertThat(run.capture.stats().text(StatField.STATE)).isEqualTo("streaming");
     }
 }

@@ -55,6 +55,7 @@ class CheckpointFuzzTest {
                         new Checkpoint.KeptVersions(
                                 fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))),
                                 fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))),
+                                fuzz.pick(List.of(Checkpoint.OPEN_ENDED, seqNo(fuzz))),
                                 random.nextBoolean()),
                         random.nextBoolean(),
                         random.nextBoolean(),

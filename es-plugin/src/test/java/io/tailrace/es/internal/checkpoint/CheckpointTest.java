@@ -18,7 +18,7 @@ class CheckpointTest {
     private static final String VERSION_2 = "tailrace v2 next=0 last=-1 gap=limit backfill=3-8 waiting-since=17"
             + " topic=a.b key=_index,id include=a,b+c exclude=%C3%A9,*.ssn exclude-inherited=pin unstored=true alias=x%3Dy"
             + " stubs=true tombstones=false format=debezium before=false skip-unchanged=true"
-            + " snapshot=x-1 skip=y_2 accept=z versions-from=4 stamps-from=6 own-versions=false"
+            + " snapshot=x-1 skip=y_2 accept=z versions-from=4 stamps-from=6 all-copies-from=8 own-versions=false"
             + " fenced=true sent=false out-of-step=restored out-of-step-id=3f out-of-step-topic=old repair-topic=a.b copy-of=b,a"
             + " copy-topic=old events-topic=e events-schema=1-a events-backfill=started events-out-of-step=true";
 
@@ -41,7 +41,7 @@ class CheckpointTest {
                                 false,
                                 new RecordOptions.Shape(RecordOptions.Format.DEBEZIUM, false, true)),
                         new Requests("x-1", "y_2", "z"),
-                        new KeptVersions(4, 6, false),
+                        new KeptVersions(4, 6, 8, false),
                         true,
                         false,
                         new OutOfStepState(OutOfStepState.Cause.RESTORED, "3f", "old", "a.b"),
@@ -101,7 +101,7 @@ class CheckpointTest {
                 topic,
                 records,
                 requests,
-                new KeptVersions(OPEN_ENDED, OPEN_ENDED, ownVersions),
+                new KeptVersions(OPEN_ENDED, OPEN_ENDED, OPEN_ENDED, ownVersions),
                 false,
                 true,
                 OutOfStepState.NONE,

@@ -3,10 +3,9 @@ package io.tailrace.es.internal.compat;
 import java.io.IOException;
 import java.util.function.LongSupplier;
 import org.elasticsearch.index.engine.EngineConfig;
-import org.elasticsearch.index.engine.InternalEngine;
 
 /** An engine whose subclass chooses the value that marks a document as deleted. Lucene asks only whether there is one. */
-public abstract class StampingEngine extends InternalEngine {
+public abstract class StampingEngine extends SoftDeletesEngine {
     public static final boolean STAMPS_DELETIONS = true;
 
     private final Object stampLock = new Object();
