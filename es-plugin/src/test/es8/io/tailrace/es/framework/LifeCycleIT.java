@@ -1,4 +1,7 @@
 package io.tailrace.es.framework;
+import org.elasticsearch.test.disruption.BlockClusterStateProcessing;
+import org.elasticsearch.index.seqno.RetentionLeaseSyncAction;
+import org.elasticsearch.index.VersionType;
 
 import io.tailrace.testkit.Received;
 import java.util.List;
@@ -97,10 +100,65 @@ public class LifeCycleIT extends CaptureTestCase {
                 .setSource("x", 1)
                 .execute();
         assertBusy(() -> assertEquals(1, primary(index).getLocalCheckpoint()));
+        var overwriting = client(primaryNode)
+                .prepareIndex(index)
+                .setId("before")
+                .setVersionType(VersionType.EXTERNAL)
+                .setVersion(2)
+                .setSource("x", 1)
+                .execute();
+        assertBusy(() -> assertEquals(2, primary(index).getLocalCheckpoint()));
+        // Nothing shows any more whether this write replaced the document, or an earlier delete did.
+        primary(index).refresh("test");
         set(index, "index.cdc.enabled", true);
         release.onResponse(null);
         pending.actionGet();
-        assertRecords(index, "1 during");
+        overwriting.actionGet();
+
+        assertRecords(index, "1 during", "1 before");
+        assertEquals(
+                List.of("c", "r"),
+                awaitRecords(index, 2).stream()
+                        .map(record -> record.headers().get("cdc.op"))
+                        .toList());
+    }
+
+    public void testAReplicaThatHeardOfCaptureLateSendsItsFirstDeleteAfterARestart() throws Exception {
+        String index = newName();
+        String master = internalCluster().getMasterName();
+        create(index, captured(index, 0).put("index.cdc.enabled", false).put("index.routing.allocation.exclude._name", master));
+        updateIndexSettings(Settings.builder().putNull("index.routing.allocation.exclude._name").put("index.number_of_replicas", 1), index);
+        ensureGreen(index);
+        write(index, "deleted", "kept");
+        IndexShard first = primary(index);
+        String firstNode = nodeOf(first);
+
+        // The replica is on the master, which is the last to apply a cluster state. It gets no lease either.
+        var leases = holdRequests(firstNode, RetentionLeaseSyncAction.ACTION_NAME + "[r]", RetentionLeaseBackgroundSyncAction.ACTION_NAME + "[r]");
+        var lag = new BlockClusterStateProcessing(master, random());
+        setDisruptionScheme(lag);
+        lag.startDisrupting();
+        var enabling = client(master).admin().indices().prepareUpdateSettings(index)
+                .setSettings(Map.of("index.cdc.enabled", true)).execute();
+        assertBusy(() -> assertTrue(first.getRetentionLeases().contains(LEASE)));
+        client(firstNode).prepareDelete(index, "deleted").get();
+        internalCluster().clearDisruptionScheme(false);
+        leases.onResponse(null);
+        enabling.actionGet();
+        awaitCheckpoint(index, "all-copies-from=3");
+
+        first.failShard("test", null);
+        assertBusy(() -> assertTrue(copies(index).stream()
+                .anyMatch(copy -> copy.routingEntry().primary() && nodeOf(copy).equals(master))));
+        set(index, "index.number_of_replicas", 0);
+        ensureGreen(index);
+        indicesAdmin().prepareClose(index).get();
+        indicesAdmin().prepareOpen(index).get();
+        ensureGreen(index);
+        write(index, "later");
+        kafka.createTopic(index, 1);
+
+        assertRecords(index, "0 deleted", "1 later");
     }
 
     public void testReplicasLearnThatTheShardIsOutOfStepWithoutTheBackgroundSync() throws Exception {
@@ -122,11 +180,11 @@ public class LifeCycleIT extends CaptureTestCase {
         }
     }
 
-    /** Delays a node's outgoing requests of one action until the returned listener is called. */
-    private static ActionListener<Void> holdRequests(String node, String heldAction) {
+    /** Delays a node's outgoing requests of these actions until the returned listener is called. */
+    private static ActionListener<Void> holdRequests(String node, String... heldActions) {
         var released = new SubscribableListener<Void>();
         MockTransportService.getInstance(node).addSendBehavior((connection, id, action, request, options) -> {
-            if (action.equals(heldAction)) {
+            if (List.of(heldActions).contains(action)) {
                 request.mustIncRef();
                 released.addListener(ActionListener.releaseAfter(
                         ActionListener.wrap(
