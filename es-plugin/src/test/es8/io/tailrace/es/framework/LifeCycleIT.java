@@ -1,7 +1,4 @@
 package io.tailrace.es.framework;
-import org.elasticsearch.test.disruption.BlockClusterStateProcessing;
-import org.elasticsearch.index.seqno.RetentionLeaseSyncAction;
-import org.elasticsearch.index.VersionType;
 
 import io.tailrace.testkit.Received;
 import java.util.List;
@@ -17,12 +14,15 @@ import org.elasticsearch.action.support.PlainActionFuture;
 import org.elasticsearch.action.support.SubscribableListener;
 import org.elasticsearch.action.support.replication.ReplicationResponse;
 import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.index.VersionType;
 import org.elasticsearch.index.seqno.RetentionLeaseBackgroundSyncAction;
+import org.elasticsearch.index.seqno.RetentionLeaseSyncAction;
 import org.elasticsearch.index.shard.IndexShard;
 import org.elasticsearch.indices.recovery.PeerRecoveryTargetService;
 import org.elasticsearch.script.Script;
 import org.elasticsearch.script.ScriptType;
 import org.elasticsearch.test.MockLog;
+import org.elasticsearch.test.disruption.BlockClusterStateProcessing;
 import org.elasticsearch.test.transport.MockTransportService;
 
 /** Shards that move, close, restart, resize and fail, with capture held to the same records throughout. */
@@ -126,20 +126,35 @@ public class LifeCycleIT extends CaptureTestCase {
     public void testAReplicaThatHeardOfCaptureLateSendsItsFirstDeleteAfterARestart() throws Exception {
         String index = newName();
         String master = internalCluster().getMasterName();
-        create(index, captured(index, 0).put("index.cdc.enabled", false).put("index.routing.allocation.exclude._name", master));
-        updateIndexSettings(Settings.builder().putNull("index.routing.allocation.exclude._name").put("index.number_of_replicas", 1), index);
+        create(
+                index,
+                captured(index, 0)
+                        .put("index.cdc.enabled", false)
+                        .put("index.routing.allocation.exclude._name", master));
+        updateIndexSettings(
+                Settings.builder()
+                        .putNull("index.routing.allocation.exclude._name")
+                        .put("index.number_of_replicas", 1),
+                index);
         ensureGreen(index);
         write(index, "deleted", "kept");
         IndexShard first = primary(index);
         String firstNode = nodeOf(first);
 
         // The replica is on the master, which is the last to apply a cluster state. It gets no lease either.
-        var leases = holdRequests(firstNode, RetentionLeaseSyncAction.ACTION_NAME + "[r]", RetentionLeaseBackgroundSyncAction.ACTION_NAME + "[r]");
+        var leases = holdRequests(
+                firstNode,
+                RetentionLeaseSyncAction.ACTION_NAME + "[r]",
+                RetentionLeaseBackgroundSyncAction.ACTION_NAME + "[r]");
         var lag = new BlockClusterStateProcessing(master, random());
         setDisruptionScheme(lag);
         lag.startDisrupting();
-        var enabling = client(master).admin().indices().prepareUpdateSettings(index)
-                .setSettings(Map.of("index.cdc.enabled", true)).execute();
+        var enabling = client(master)
+                .admin()
+                .indices()
+                .prepareUpdateSettings(index)
+                .setSettings(Map.of("index.cdc.enabled", true))
+                .execute();
         assertBusy(() -> assertTrue(first.getRetentionLeases().contains(LEASE)));
         client(firstNode).prepareDelete(index, "deleted").get();
         internalCluster().clearDisruptionScheme(false);

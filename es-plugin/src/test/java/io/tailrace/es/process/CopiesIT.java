@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.testkit.Distribution;
+import io.tailrace.testkit.ElasticsearchNode;
 import io.tailrace.testkit.Json;
 import io.tailrace.testkit.Received;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Clones, restores and rollovers, which give an index the settings of another. */
@@ -33,6 +35,51 @@ class CopiesIT extends SharedServers {
         assertThat(copy.summaries()).containsExactlyInAnyOrder("1 1 {\"v\":1}", "2 1 {}");
         copy.awaitState("streaming");
         assertThat(original.summaries()).containsExactly("1 1 {\"v\":1}", "1 0 {\"_id\":\"1\"}");
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aRestoreIntoAnotherClusterIsHeldUntilSomeoneConfirms() {
+        TestIndex original = capturedIndex(1, "cdc.snapshot.mode", "initial");
+        original.put("1", "{}");
+        Snapshots here = Snapshots.take(original);
+        rest.delete(original.path("/_doc/1"));
+        List<String> sent = original.summaries();
+
+        try (ElasticsearchNode other = ElasticsearchNode.startSingle(Map.of(
+                "path.repo", node.home().resolve("snapshots").toString(),
+                "indices.cdc.bootstrap.servers", kafka.address()))) {
+            TestIndex sameName = new TestIndex(other.rest(), kafka, original.name());
+            TestIndex renamed = new TestIndex(other.rest(), kafka, newName());
+            Snapshots there = Snapshots.register(sameName);
+            for (TestIndex copy : List.of(renamed, sameName)) {
+                assertThat(there.restoreAs(copy.name()).status()).isEqualTo(200);
+                copy.awaitState("held");
+                copy.reopen();
+                copy.awaitState("held");
+                assertThat(copy.stats().get("error").asText())
+                        .contains("another cluster", "[index.cdc.copy.confirmed]");
+            }
+            kafka.createTopic(renamed.name(), 1);
+            renamed.set("cdc.topic", renamed.name());
+            assertThat(renamed.summaries()).containsExactly("1 1 {}");
+            renamed.awaitState("streaming");
+            assertThat(original.summaries()).isEqualTo(sent);
+
+            sameName.set("cdc.copy.confirmed", sameName.name());
+            assertThat(sameName.awaitOutOfStep()).contains("restored from a snapshot");
+            original.awaitRecords(sent.size() + 1);
+        }
+
+        // A cluster remembers that it has deleted an index, so there the original is known to be gone.
+        rest.delete(original.path(""));
+        assertThat(here.restoreAs(original.name()).status()).isEqualTo(200);
+        original.awaitOutOfStep();
+        rest.delete(original.path(""));
+        TestIndex heir = new TestIndex(rest, kafka, newName());
+        assertThat(here.restoreAs(heir.name()).status()).isEqualTo(200);
+        heir.awaitOutOfStep();
     }
 
     @Test

@@ -6,12 +6,18 @@ import java.util.Map;
 
 /** Snapshots of one index, in a repository of its name. */
 record Snapshots(TestIndex index) {
-    static Snapshots take(TestIndex index) {
+    /** Gives the index's cluster the repository, which may be one that another cluster has written. */
+    static Snapshots register(TestIndex index) {
         Snapshots snapshots = new Snapshots(index);
         index.rest()
                 .put(
                         snapshots.repository(),
                         "{\"type\":\"fs\",\"settings\":{\"location\":\"%s\"}}".formatted(index.name()));
+        return snapshots;
+    }
+
+    static Snapshots take(TestIndex index) {
+        Snapshots snapshots = register(index);
         index.rest()
                 .put(
                         snapshots.repository() + "/s?wait_for_completion",

@@ -75,6 +75,16 @@ public record CaptureProblem(ShardName shard, CaptureState state, String message
     }
 
     static CaptureProblem ofHold(ShardName shard, HeldCopy copy) {
+        if (copy.isForeign()) {
+            return new CaptureProblem(
+                    shard,
+                    CaptureState.HELD,
+                    "[" + shard.index()
+                            + "] comes from a snapshot of another cluster, which may still write to its topic ["
+                            + copy.topic()
+                            + "]; give it its own [index.cdc.topic], disable its capture, or let it write"
+                            + " there by setting [index.cdc.copy.confirmed] to [" + shard.index() + "]");
+        }
         return new CaptureProblem(
                 shard,
                 CaptureState.HELD,

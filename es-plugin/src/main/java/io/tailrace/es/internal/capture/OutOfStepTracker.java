@@ -44,7 +44,8 @@ final class OutOfStepTracker {
     }
 
     synchronized void begin(CaptureStart start, String topic) {
-        heldCopy = start.originals().isEmpty() ? HeldCopy.NONE : new HeldCopy(start.originals(), topic);
+        heldCopy =
+                start.originals().isEmpty() ? HeldCopy.NONE : new HeldCopy(start.originals(), topic, start.isForeign());
         if (start.outOfStep() != Cause.NONE) {
             mark(start.outOfStep(), topic);
         }
@@ -53,6 +54,14 @@ final class OutOfStepTracker {
     /** Ends the hold of a copy that has its own topic, is confirmed, or has outlived its originals and their copies. */
     synchronized void updateHold(String topic, boolean confirmed, boolean keyedByIndex) {
         if (!heldCopy.isHeld()) {
+            return;
+        }
+        if (heldCopy.isForeign() && topic.equals(heldCopy.topic())) {
+            // It stays out of step, since the topic may have changes that came after the snapshot.
+            if (confirmed) {
+                heldCopy = HeldCopy.NONE;
+                warn();
+            }
             return;
         }
         if (confirmed || !topic.equals(heldCopy.topic())) {

@@ -67,6 +67,7 @@ public final class CheckpointFormat {
         fields.put("repair-topic", metadata.outOfStep().repairTopic());
         fields.put("copy-of", metadata.heldCopy().originals());
         fields.put("copy-topic", metadata.heldCopy().topic());
+        fields.put("copy-foreign", metadata.heldCopy().isForeign());
         fields.put("events-topic", metadata.announced().topic());
         fields.put("events-schema", metadata.announced().schemaDigest());
         fields.put("events-backfill", metadata.announced().backfill());
@@ -128,7 +129,8 @@ public final class CheckpointFormat {
         fields.put("tombstones", records[5]);
         fields.putAll(Map.of("versions-from", NONE, "stamps-from", NONE, "out-of-step", NONE, "waiting-since", "0"));
         fields.putAll(Map.of("all-copies-from", NONE, "unstored", "false", "fenced", "false", "sent", "true"));
-        fields.putAll(Map.of("format", "compact", "before", "false", "skip-unchanged", "false"));
+        fields.putAll(
+                Map.of("format", "compact", "before", "false", "skip-unchanged", "false", "copy-foreign", "false"));
         fields.putAll(Map.of(
                 "events-topic", "", "events-schema", "", "events-backfill", NONE, "events-out-of-step", "false"));
         Stream.of(
@@ -176,7 +178,7 @@ public final class CheckpointFormat {
                                 text("out-of-step-id"),
                                 text("out-of-step-topic"),
                                 text("repair-topic")),
-                        new HeldCopy(list("copy-of"), text("copy-topic")),
+                        new HeldCopy(list("copy-of"), text("copy-topic"), flag("copy-foreign")),
                         new Announced(
                                 text("events-topic"),
                                 text("events-schema"),

@@ -7,9 +7,10 @@ import java.util.List;
  *
  * @param originals the index that it was copied from, then those that that one was a held copy of; empty if not held
  * @param topic the topic that it inherited
+ * @param isForeign whether its original is in another cluster, where nothing shows if it is still captured
  */
-public record HeldCopy(List<String> originals, String topic) {
-    public static final HeldCopy NONE = new HeldCopy(List.of(), "");
+public record HeldCopy(List<String> originals, String topic, boolean isForeign) {
+    public static final HeldCopy NONE = new HeldCopy(List.of(), "", false);
 
     public boolean isHeld() {
         return !originals.isEmpty();

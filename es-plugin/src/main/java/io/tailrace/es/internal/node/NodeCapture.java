@@ -267,6 +267,10 @@ public final class NodeCapture implements NodeContext {
         return events;
     }
 
+    boolean hasDeleted(String index) {
+        return ClusterStateCompat.hasDeleted(cluster, index);
+    }
+
     boolean keepsVersions(String nodeId) {
         DiscoveryNode other = cluster.nodes().get(nodeId);
         return other == null || other.getAttributes().containsKey(KEEPS_VERSIONS);

@@ -39,17 +39,27 @@ final class ShardOrigins {
      * the restore request set it.
      */
     private static CaptureStart ofRestored(IndexShard shard, String original, NodeCapture node) {
-        if (original.equals(shard.shardId().getIndexName())) {
-            return new CaptureStart(true, Cause.RESTORED, List.of());
-        }
         boolean given = IndexOptions.GIVEN_AT_RESTORE.get(settingsOf(shard)).contains(IndexOptions.TOPIC.getKey());
+        boolean sameName = original.equals(shard.shardId().getIndexName());
+        boolean originalIsHere =
+                sameName ? isRestoredInPlace(shard) : node.index(original).isPresent();
+        boolean isForeign = !given && !originalIsHere && !node.hasDeleted(original);
+        if (sameName) {
+            return new CaptureStart(true, Cause.RESTORED, isForeign ? List.of(original) : List.of(), isForeign);
+        }
         if (!topicOf(shard).equals(TopicNames.of(original, settingsOf(shard)))) {
             // The topic is named after the copy.
             return CaptureStart.NOW;
         }
         return given && hasOtherTopic(original, shard, node)
                 ? CaptureStart.NOW
-                : new CaptureStart(true, Cause.RESTORED, List.of(original));
+                : new CaptureStart(true, Cause.RESTORED, List.of(original), isForeign);
+    }
+
+    /** Elasticsearch gives an index this setting when it restores over it. */
+    private static boolean isRestoredInPlace(IndexShard shard) {
+        return shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.SNAPSHOT
+                && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID);
     }
 
     /** Whether the copy has another topic than its original. If so, it starts like any new index. */
@@ -76,7 +86,8 @@ final class ShardOrigins {
         return new CaptureStart(
                 true,
                 cause,
-                Stream.concat(Stream.of(original), earlier).distinct().toList());
+                Stream.concat(Stream.of(original), earlier).distinct().toList(),
+                metadata.stream().anyMatch(each -> each.heldCopy().isForeign()));
     }
 
     /** The accessor for the reason has a different name in each major, and the summary has not changed. */
@@ -95,12 +106,10 @@ final class ShardOrigins {
      * The shard does not have the new settings yet, so their topic is given.
      */
     static CaptureStart ofJustEnabled(IndexShard shard, String topicTemplate, NodeCapture node) {
-        boolean restoredInPlace = shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.SNAPSHOT
-                && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID);
         boolean interrupted =
                 IndexOptions.DISABLED_TOPICS.get(settingsOf(shard)).contains(topicTemplate);
         Cause cause = interrupted ? Cause.INTERRUPTED : Cause.NONE;
-        return new CaptureStart(true, restoredInPlace ? Cause.RESTORED : cause, originalsOf(shard, node));
+        return new CaptureStart(true, isRestoredInPlace(shard) ? Cause.RESTORED : cause, originalsOf(shard, node));
     }
 
     /** The original of an old copy is no longer known, so every related index with the same topic counts as one. */

@@ -64,7 +64,7 @@ class CheckpointFuzzTest {
                                 fuzz.text(),
                                 fuzz.text(),
                                 fuzz.text()),
-                        new HeldCopy(paths(fuzz), fuzz.text()),
+                        new HeldCopy(paths(fuzz), fuzz.text(), random.nextBoolean()),
                         new Announced(
                                 fuzz.text(),
                                 fuzz.text(),

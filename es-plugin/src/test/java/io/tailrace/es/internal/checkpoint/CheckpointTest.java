@@ -20,7 +20,7 @@ class CheckpointTest {
             + " stubs=true tombstones=false format=debezium before=false skip-unchanged=true"
             + " snapshot=x-1 skip=y_2 accept=z versions-from=4 stamps-from=6 all-copies-from=8 own-versions=false"
             + " fenced=true sent=false out-of-step=restored out-of-step-id=3f out-of-step-topic=old repair-topic=a.b copy-of=b,a"
-            + " copy-topic=old events-topic=e events-schema=1-a events-backfill=started events-out-of-step=true";
+            + " copy-topic=old copy-foreign=true events-topic=e events-schema=1-a events-backfill=started events-out-of-step=true";
 
     @Test
     void readsAndWritesVersionTwo() {
@@ -45,7 +45,7 @@ class CheckpointTest {
                         true,
                         false,
                         new OutOfStepState(OutOfStepState.Cause.RESTORED, "3f", "old", "a.b"),
-                        new HeldCopy(List.of("b", "a"), "old"),
+                        new HeldCopy(List.of("b", "a"), "old", true),
                         new Announced("e", "1-a", Announced.Backfill.STARTED, true)));
         assertThat(CheckpointFormat.write(checkpoint)).isEqualTo(VERSION_2);
         assertThat(CheckpointFormat.read(9, VERSION_2)).isEqualTo(checkpoint);
