@@ -5,11 +5,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.logging.log4j.Level;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.admin.indices.shrink.ResizeType;
+import org.elasticsearch.action.index.IndexRequestBuilder;
 import org.elasticsearch.action.support.PlainActionFuture;
 import org.elasticsearch.action.support.SubscribableListener;
 import org.elasticsearch.action.support.replication.ReplicationResponse;
@@ -88,39 +90,37 @@ public class LifeCycleIT extends CaptureTestCase {
     }
 
     public void testAWriteInFlightWhenCaptureIsEnabledIsDelivered() throws Exception {
+        assertWriteInFlight("during", write -> write, "c");
+    }
+
+    /** Nothing shows any more whether this write replaced the document, or an earlier delete did. */
+    public void testAWriteInFlightThatMayBeAnInsertOrAnUpdateIsSentAsARead() throws Exception {
+        assertWriteInFlight(
+                "before", write -> write.setVersionType(VersionType.EXTERNAL).setVersion(2), "r");
+    }
+
+    private void assertWriteInFlight(String id, UnaryOperator<IndexRequestBuilder> versioning, String op)
+            throws Exception {
         String index = newName();
         kafka.createTopic(index, 1);
         create(index, captured(index, 1).put("index.cdc.enabled", false));
         write(index, "before");
+
         String primaryNode = nodeOf(primary(index));
         ActionListener<Void> release = holdRequests(primaryNode, "indices:data/write/bulk[s][r]");
-        var pending = client(primaryNode)
-                .prepareIndex(index)
-                .setId("during")
+        var pending = versioning
+                .apply(client(primaryNode).prepareIndex(index))
+                .setId(id)
                 .setSource("x", 1)
                 .execute();
         assertBusy(() -> assertEquals(1, primary(index).getLocalCheckpoint()));
-        var overwriting = client(primaryNode)
-                .prepareIndex(index)
-                .setId("before")
-                .setVersionType(VersionType.EXTERNAL)
-                .setVersion(2)
-                .setSource("x", 1)
-                .execute();
-        assertBusy(() -> assertEquals(2, primary(index).getLocalCheckpoint()));
-        // Nothing shows any more whether this write replaced the document, or an earlier delete did.
         primary(index).refresh("test");
         set(index, "index.cdc.enabled", true);
         release.onResponse(null);
         pending.actionGet();
-        overwriting.actionGet();
 
-        assertRecords(index, "1 during", "1 before");
-        assertEquals(
-                List.of("c", "r"),
-                awaitRecords(index, 2).stream()
-                        .map(record -> record.headers().get("cdc.op"))
-                        .toList());
+        assertRecords(index, "1 " + id);
+        assertEquals(op, awaitRecords(index, 1).get(0).headers().get("cdc.op"));
     }
 
     public void testAReplicaThatHeardOfCaptureLateSendsItsFirstDeleteAfterARestart() throws Exception {

@@ -54,8 +54,14 @@ class LargeDocumentsIT {
                     () -> index.stats().path("error").asText().contains("of its heap")));
 
             CdcSettings.setCluster(node.rest(), "max.request.size", null, "buffer.memory", null);
+            // With no broker, the documents are still to be sent when the node starts under these settings.
+            kafka.process().kill();
             node.rest().put("/a,b,c/_settings", "{\"index.cdc.oversize.handling\":\"stub\"}");
             indices.get(3).set("cdc.exclude.columns", "text");
+            node.process().kill();
+            kafka.restart();
+            node.start();
+            node.rest().get("/_cluster/health?wait_for_status=green&timeout=120s");
             for (TestIndex index : indices.subList(0, 3)) {
                 List<Received> records = index.delivered();
                 assertThat(records).map(Received::key).containsExactly("A", "A", "B");

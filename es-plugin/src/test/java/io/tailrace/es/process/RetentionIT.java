@@ -62,6 +62,11 @@ class RetentionIT extends SharedServers {
             rest.delete(index.path("/_doc/0"));
             index.flush();
         }
+        // A short time of capture moves Elasticsearch's own leases on, which they would do by themselves in 30 seconds.
+        before.set("cdc.enabled", true);
+        before.letHistoryGo();
+        before.set("cdc.enabled", false);
+        before.awaitLease(false);
         before.eventually("the tombstone is gone, and the version is not", () -> expunge(before) == 1);
         before.set("cdc.enabled", true, "cdc.paused", true);
         during.delivered();
