@@ -26,6 +26,9 @@ public final class LanePolicy {
 
     private static final int BATCHES_PER_LANE = 128;
 
+    /** A lane that has met this many topics, one at a time, asks about all that its stream expects. */
+    public static final int FEW_TOPICS = 8;
+
     /** The most that {@link #heavyLoadLingerMillis} gives. */
     static final int MAX_LINGER_MILLIS = 100;
 

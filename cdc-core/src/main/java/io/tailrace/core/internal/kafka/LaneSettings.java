@@ -77,6 +77,18 @@ public final class LaneSettings {
         return new LaneSettings(config, positionsTopic, smallerBatchBytes());
     }
 
+    /** What to log when these settings replace ones with larger batches. */
+    public String shrinkageMessage() {
+        return "records go to more partitions at once than " + nameOf("buffer.memory")
+                + " has batches for, so from now on a batch has [" + batchBytes + "] bytes, with compression ["
+                + producer.get("compression.type") + "]";
+    }
+
+    /** How many partitions can have a batch at once. */
+    public long batches() {
+        return producerBytes / Math.max(1, batchBytes);
+    }
+
     private long smallerBatchBytes() {
         return LanePolicy.shrink(batchBytes, config.producer().getOrDefault("compression.type", "none"));
     }

@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
@@ -26,6 +27,8 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidMetadataException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +43,9 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaAdmin implements AutoCloseable {
     /** The default timeout, which is short enough that a stop need not cut a request off. */
     public static final Duration TIMEOUT = Duration.ofSeconds(8);
+
+    /** An answer has every setting of each topic. */
+    private static final int TOPICS_PER_REQUEST = 500;
 
     private final String brokers;
     private final Map<String, Object> settings = new HashMap<>();
@@ -111,10 +117,34 @@ public final class KafkaAdmin implements AutoCloseable {
     /** The value of a topic's setting. It throws Kafka's own exceptions, as when the topic does not exist. */
     public String topicSetting(String topic, String name) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        ConfigEntry entry = requireNonNull(
-                        await(client().describeConfigs(List.of(resource)).all()).get(resource))
-                .get(name);
-        // Some services that speak Kafka's protocol leave settings out.
+        return valueIn(
+                requireNonNull(
+                        await(client().describeConfigs(List.of(resource)).all()).get(resource)),
+                name);
+    }
+
+    /** The same for many topics, by name. It leaves out those that do not exist, or that this client may not ask about. */
+    public Map<String, String> topicSettings(Collection<String> topics, String name) {
+        List<ConfigResource> all = topics.stream()
+                .map(topic -> new ConfigResource(ConfigResource.Type.TOPIC, topic))
+                .toList();
+        Map<String, String> values = new HashMap<>();
+        for (int from = 0; from < all.size(); from += TOPICS_PER_REQUEST) {
+            List<ConfigResource> some = all.subList(from, Math.min(all.size(), from + TOPICS_PER_REQUEST));
+            client().describeConfigs(some).values().forEach((topic, answer) -> {
+                try {
+                    values.put(topic.name(), valueIn(await(answer), name));
+                } catch (InvalidMetadataException | InvalidTopicException | AuthorizationException leftOut) {
+                    // Whoever needs that topic asks about it alone, and is told why.
+                }
+            });
+        }
+        return values;
+    }
+
+    /** Some services that speak Kafka's protocol leave settings out. */
+    private static String valueIn(Config settings, String name) {
+        ConfigEntry entry = settings.get(name);
         return entry == null ? "" : requireNonNullElse(entry.value(), "");
     }
 

@@ -121,12 +121,7 @@ public final class AtLeastOncePool implements AutoCloseable {
         }
         if (settings.canShrinkBatches()) {
             settings = settings.withSmallerBatches();
-            log.info(
-                    "records go to more partitions at once than {} has batches for, so from now on a batch has [{}]"
-                            + " bytes, with compression [{}]",
-                    settings.nameOf("buffer.memory"),
-                    settings.producer().get("batch.size"),
-                    settings.producer().get("compression.type"));
+            log.info(settings.shrinkageMessage());
             retireLanes(DRAIN_TIMEOUT);
         } else if (!warnedOfShortage) {
             warnedOfShortage = true;

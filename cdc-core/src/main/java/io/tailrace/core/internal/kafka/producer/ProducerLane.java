@@ -4,6 +4,7 @@ import io.tailrace.core.Obstacle;
 import io.tailrace.core.internal.kafka.ErrorClassifier;
 import io.tailrace.core.internal.kafka.FailedLogins;
 import io.tailrace.core.internal.kafka.KafkaErrors;
+import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.LaneSettings;
 import io.tailrace.core.internal.kafka.PoolLogger;
 import io.tailrace.core.internal.kafka.Scheduler;
@@ -32,8 +33,6 @@ final class ProducerLane {
 
     /** Most topics are created sooner than this, and then the brokers need not be asked whether they create them. */
     private static final Duration USUAL_CREATION_TIME = Duration.ofSeconds(2);
-
-    private static final int FEW_TOPICS = 8;
 
     /** A stream that is pinned to a lane. */
     interface Member {
@@ -142,8 +141,8 @@ final class ProducerLane {
      * topic could create it, so those are left out.
      */
     void prefetch(Set<String> expected) {
-        if (partitionCounts.size() >= FEW_TOPICS
-                && expected.size() > FEW_TOPICS
+        if (partitionCounts.size() >= LanePolicy.FEW_TOPICS
+                && expected.size() > LanePolicy.FEW_TOPICS
                 && hasPrefetched.compareAndSet(false, true)) {
             scheduler.schedule(
                     () -> {

@@ -191,6 +191,7 @@ final class Committer implements Runnable {
         Map<String, Obstacle> unknown = new HashMap<>();
         for (String topic : lookups.values().stream().distinct().toList()) {
             try {
+                current.prefetch(lane.topicsToPrefetch());
                 lane.cacheLimit(topic, current.limitBytesOf(topic));
             } catch (InterruptException e) {
                 throw e;

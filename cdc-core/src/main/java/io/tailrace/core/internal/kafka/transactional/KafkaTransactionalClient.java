@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -39,6 +40,9 @@ final class KafkaTransactionalClient implements TransactionalClient {
     /** Tombstones of claims are kept for only an hour, because each new owner reads the whole topic. */
     private static final Map<String, String> POSITIONS_SETTINGS = Map.of("delete.retention.ms", "3600000");
 
+    private static final String LIMIT = "max.message.bytes";
+    private static final Duration PREFETCH_LIFETIME = Duration.ofMinutes(1);
+
     private final Map<String, Object> producerSettings;
     private final String clientId;
     private final CompactedTopic positionsTopic;
@@ -47,6 +51,8 @@ final class KafkaTransactionalClient implements TransactionalClient {
     private final KafkaAdmin admin;
     private final Scheduler scheduler;
     private @Nullable Producer<byte[], byte[]> producer;
+    private final Map<String, String> prefetchedLimits = new HashMap<>();
+    private long prefetchedAtNanos;
     private volatile boolean isClosed;
 
     KafkaTransactionalClient(Map<String, String> settings, String positionsTopic, Scheduler scheduler) {
@@ -113,13 +119,24 @@ final class KafkaTransactionalClient implements TransactionalClient {
 
     @Override
     public int limitBytesOf(String topic) {
+        String prefetched = prefetchedLimits.remove(topic);
+        boolean isKnown = prefetched != null && System.nanoTime() - prefetchedAtNanos < PREFETCH_LIFETIME.toNanos();
         // A consumer's metadata request makes the brokers create a missing topic, and the admin client's does not.
-        if (consumer(IsolationLevel.READ_UNCOMMITTED).partitionsFor(topic).isEmpty()) {
+        if (!isKnown
+                && consumer(IsolationLevel.READ_UNCOMMITTED)
+                        .partitionsFor(topic)
+                        .isEmpty()) {
             throw new UnknownTopicOrPartitionException(topic);
         }
         // Otherwise the first transaction would wait for each of its topics in turn, which may outlast its timeout.
         producer().partitionsFor(topic);
-        return Integer.parseInt(admin.topicSetting(topic, "max.message.bytes"));
+        return Integer.parseInt(isKnown ? requireNonNull(prefetched) : admin.topicSetting(topic, LIMIT));
+    }
+
+    @Override
+    public void prefetch(Set<String> topics) {
+        prefetchedAtNanos = System.nanoTime();
+        prefetchedLimits.putAll(admin.topicSettings(topics, LIMIT));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.tailrace.core.internal.kafka.transactional;
 
 import java.util.Collection;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.Producer;
@@ -19,6 +20,9 @@ interface TransactionalClient extends AutoCloseable {
 
     /** A topic's {@code max.message.bytes}. Asking creates the topic where the brokers do that. */
     int limitBytesOf(String topic);
+
+    /** Makes the first {@link #limitBytesOf} quicker for each of these topics that exists. It creates none. */
+    void prefetch(Set<String> topics);
 
     /** Returns once each producer's open transaction has ended and it can begin no other. */
     void fence(Collection<String> transactionalIds);

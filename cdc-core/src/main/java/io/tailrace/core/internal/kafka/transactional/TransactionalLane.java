@@ -4,6 +4,7 @@ import io.tailrace.core.Obstacle;
 import io.tailrace.core.StoredPosition;
 import io.tailrace.core.internal.kafka.Backoff;
 import io.tailrace.core.internal.kafka.ErrorClassifier;
+import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.LaneSettings;
 import io.tailrace.core.internal.kafka.Scheduler;
 import java.time.Duration;
@@ -63,6 +64,8 @@ final class TransactionalLane {
     private final Map<String, Integer> limitBytesByTopic = new ConcurrentHashMap<>();
     private volatile long queuedBytes;
     private volatile boolean retired;
+    private volatile int topicsToFit;
+    private volatile Set<String> expectedTopics = Set.of();
 
     // Guarded by this.
     private final Set<TransactionalStream> members = new LinkedHashSet<>();
@@ -72,6 +75,7 @@ final class TransactionalLane {
     private final Set<TransactionalStream> waitingForRoom = new LinkedHashSet<>();
     private final Map<TransactionalStream, String> lookups = new LinkedHashMap<>();
     private final Backoff backoff = new Backoff();
+    private final LanePolicy.ShortageCounter shortages = new LanePolicy.ShortageCounter();
     private boolean hasManyTopics;
     private boolean busy;
     private long busySinceNanos;
@@ -132,6 +136,16 @@ final class TransactionalLane {
         return limitBytes;
     }
 
+    /** Notes the topics that a stream is likely to ask about. */
+    void expect(Set<String> topics) {
+        expectedTopics = topics;
+    }
+
+    /** Those topics, once the session has met enough of them that asking about all at once should pay. */
+    Set<String> topicsToPrefetch() {
+        return limitBytesByTopic.size() >= LanePolicy.FEW_TOPICS ? expectedTopics : Set.of();
+    }
+
     void cacheLimit(String topic, int limitBytes) {
         limitBytesByTopic.put(topic, limitBytes);
     }
@@ -190,6 +204,15 @@ final class TransactionalLane {
     /** Notes over how many topics the records were spread that a stream had ready. */
     synchronized void noteTopics(int count) {
         hasManyTopics = count > MANY_TOPICS;
+        if (hasManyTopics && count > 2 * settings.batches() && settings.canShrinkBatches()) {
+            shortages.record(scheduler.nanoTime());
+            topicsToFit = shortages.callsForSmallerBatches() ? Math.max(count, topicsToFit) : topicsToFit;
+        }
+    }
+
+    /** For how many topics a lane should have batches, if this one keeps having far too few; or else 0. */
+    int topicsToFit() {
+        return topicsToFit;
     }
 
     private long wakeUpBytes() {

@@ -8,6 +8,7 @@ import io.tailrace.core.StoredPosition;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.LaneSettings;
+import io.tailrace.core.internal.kafka.PoolLogger;
 import io.tailrace.core.internal.kafka.PoolSettings;
 import io.tailrace.core.internal.kafka.Scheduler;
 import io.tailrace.core.internal.kafka.ThreadScheduler;
@@ -20,6 +21,8 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
 
 /**
  * Sends streams to Kafka exactly once, for consumers that read with {@code read_committed}.
@@ -34,6 +37,7 @@ import java.util.function.BiFunction;
  */
 public final class TransactionalPool implements AutoCloseable {
 
+    private static final Logger log = LogManager.getLogger(PoolLogger.NAME);
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(2);
 
     /** Runs each lane's {@link Committer} on a thread of its own, since a transactional producer's calls block. */
@@ -120,6 +124,17 @@ public final class TransactionalPool implements AutoCloseable {
     public synchronized void reconfigure(PoolSettings config, String positionsTopic) {
         if (!config.equals(settings.config()) || !positionsTopic.equals(settings.positionsTopic())) {
             settings = new LaneSettings(config, positionsTopic);
+            reconnect();
+        }
+    }
+
+    /** Replaces the lanes by ones that have batches for the topics of this one, unless it has been retired already. */
+    synchronized void shrinkBatches(TransactionalLane starved) {
+        if (!starved.isRetired()) {
+            while (settings.batches() < starved.topicsToFit() && settings.canShrinkBatches()) {
+                settings = settings.withSmallerBatches();
+            }
+            log.info(settings.shrinkageMessage());
             reconnect();
         }
     }

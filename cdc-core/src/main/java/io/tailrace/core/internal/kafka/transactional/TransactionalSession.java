@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.core.StoredPosition;
 import io.tailrace.core.internal.Failure;
+import io.tailrace.core.internal.kafka.LanePolicy;
 import io.tailrace.core.internal.kafka.admin.KafkaAdmin;
 import io.tailrace.core.internal.kafka.transactional.PositionRecords.Claim;
 import java.time.Duration;
@@ -46,6 +47,7 @@ final class TransactionalSession implements AutoCloseable {
     private final Map<String, Optional<byte[]>> held = new HashMap<>();
 
     private boolean inTransaction;
+    private boolean hasPrefetched;
 
     /** {@code id} is the producer's transactional id. It must never have been used before, and must have no slash. */
     TransactionalSession(TransactionalClient client, String id, String topic) {
@@ -61,6 +63,14 @@ final class TransactionalSession implements AutoCloseable {
 
     int limitBytesOf(String recordsTopic) {
         return client.limitBytesOf(recordsTopic);
+    }
+
+    /** Asks about many topics at once, if this session has not done so yet. */
+    void prefetch(Set<String> topics) {
+        if (!hasPrefetched && topics.size() > LanePolicy.FEW_TOPICS) {
+            hasPrefetched = true;
+            client.prefetch(topics);
+        }
     }
 
     /** Takes the keys from whoever has them. No transaction may be open. */

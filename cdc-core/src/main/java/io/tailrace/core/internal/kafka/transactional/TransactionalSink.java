@@ -69,6 +69,7 @@ final class TransactionalSink<E extends Event> implements Sink<E> {
     private @Nullable OutboundRecord fitToLimit(TransactionalLane lane, E event, OutboundRecord record) {
         Integer topicLimitBytes = lane.limitBytesOf(record.topic(), stream);
         if (topicLimitBytes == null) {
+            lane.expect(format.expectedTopics());
             return null;
         }
         long limitBytes = Math.min(topicLimitBytes, lane.settings().maxRecordBytes());

@@ -99,6 +99,14 @@ final class TransactionalStream {
             return null;
         }
         claim();
+        if (grant != null && !inGroup && grant.lane.topicsToFit() > 0) {
+            // Smaller batches need a new producer. Replacing it while all is committed spares this stream a rewind.
+            waitingForDrain = hasUncommitted();
+            if (!waitingForDrain) {
+                pool.shrinkBatches(grant.lane);
+            }
+            return null;
+        }
         return grant != null && grant.lane.hasRoomFor(this) ? grant : null;
     }
 

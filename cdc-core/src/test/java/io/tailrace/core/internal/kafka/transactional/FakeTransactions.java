@@ -40,6 +40,8 @@ final class FakeTransactions {
     int topicLimitBytes = Integer.MAX_VALUE;
     final Set<String> missingTopics = new HashSet<>();
     final Map<String, KafkaException> refusals = new HashMap<>();
+    final List<Set<String>> prefetches = new ArrayList<>();
+    final List<String> batchSizes = new ArrayList<>();
     int fences;
     int openClients;
 
@@ -82,6 +84,7 @@ final class FakeTransactions {
     TransactionalClient connect(Map<String, String> settings, String topic) {
         Client client = new Client();
         clients.put(settings.get("transactional.id"), client);
+        batchSizes.add(settings.get("batch.size"));
         openClients++;
         return client;
     }
@@ -172,6 +175,12 @@ final class FakeTransactions {
                 throw new UnknownTopicOrPartitionException(topic);
             }
             return topicLimitBytes;
+        }
+
+        @Override
+        public void prefetch(Set<String> topics) {
+            beforeRequest.run();
+            prefetches.add(topics);
         }
 
         @Override

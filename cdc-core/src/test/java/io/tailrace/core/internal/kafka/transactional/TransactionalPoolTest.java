@@ -1,6 +1,7 @@
 package io.tailrace.core.internal.kafka.transactional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.DeliveryGuarantee;
@@ -10,6 +11,7 @@ import io.tailrace.core.Sink;
 import io.tailrace.core.StoredPosition;
 import io.tailrace.core.TestChange;
 import io.tailrace.core.format.CdcHeaders;
+import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.core.internal.kafka.PoolSettings;
 import io.tailrace.core.internal.kafka.TestSource;
@@ -106,6 +108,47 @@ class TransactionalPoolTest {
         assertThat(kafka.committed())
                 .map(record -> record.topic() + "=" + new String(record.value(), UTF_8))
                 .containsExactly("t0=7", "t0=4", "t1=9", "t1=6", "t1=3", "t2=8", "t2=5");
+    }
+
+    @Test
+    void manyBusyTopicsAreLookedUpTogetherAndGetSmallerBatchesWithNoRewind() {
+        Set<String> topics = IntStream.range(0, 200).mapToObj(n -> "t" + n).collect(toSet());
+        TestProcess wide = new TestProcess(
+                kafka, new PoolSettings(1, Map.of("bootstrap.servers", "broker:1", "batch.size", "262144")));
+        Sink<TestChange> sink = wide.pool.open(
+                "s",
+                Position.ZERO,
+                new Format<TestChange>() {
+                    @Override
+                    public List<OutboundRecord> encode(TestChange change) {
+                        return topics.stream()
+                                .map(topic -> new OutboundRecord(
+                                        topic, null, change.text().getBytes(UTF_8)))
+                                .toList();
+                    }
+
+                    @Override
+                    public Set<String> expectedTopics() {
+                        return topics;
+                    }
+                },
+                () -> {},
+                new DeliveryGuarantee.ExactlyOnce<>("key/1", Position.ZERO, position -> "", change -> false));
+
+        for (TestChange change : changes(20, "x")) {
+            for (int tries = 0; !sink.offer(change); tries++) {
+                assertThat(sink.takeRewind()).isEmpty();
+                assertThat(tries).isLessThan(topics.size() + 20);
+                wide.tick();
+            }
+            wide.tick();
+        }
+        IntStream.range(0, 5).forEach(unused -> wide.tick());
+
+        assertThat(kafka.batchSizes).containsExactly("262144", "65536");
+        assertThat(kafka.prefetches).containsExactly(topics, topics);
+        assertThat(kafka.committed()).hasSize(20 * topics.size());
+        assertThat(sink.acknowledged().offset()).isEqualTo(20);
     }
 
     @Test
