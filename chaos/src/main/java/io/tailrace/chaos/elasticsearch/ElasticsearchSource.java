@@ -153,7 +153,7 @@ public final class ElasticsearchSource implements Source {
 
     private void recreateTopic(Random dice, Duration hold) {
         awaitCaughtUp();
-        feed.recreate(List.of(Nodes.NAME), workload, dice, hold, () -> {});
+        feed.recreate(List.of(Nodes.NAME), workload, dice, hold);
         post("/_cdc/snapshot");
         Waits.pass(hold);
     }

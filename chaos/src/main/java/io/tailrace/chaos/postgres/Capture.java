@@ -29,9 +29,6 @@ interface Capture extends AutoCloseable {
     /** It freezes, another takes over from what Kafka has, and then the two run side by side for a while. */
     void depose(Duration rivalry);
 
-    /** Does what the manual asks for once a topic has been created again with another number of partitions. */
-    default void afterResize() {}
-
     /** From now on it may stop. */
     void release();
 

@@ -118,12 +118,6 @@ final class ConnectCapture implements Capture {
         });
     }
 
-    @Override
-    public void afterResize() {
-        end(false);
-        start();
-    }
-
     private void afflictActive(Consumer<ConnectWorker> fault) {
         Waits.insist("the task runs", () -> {
             JsonNode task = spared().task(NAME);

@@ -76,7 +76,7 @@ final class Reloads {
         awaitCaughtUp.run();
         List<String> tables =
                 List.of(migrations.articles(), Dice.oneOf(dice, Table.values()).toString());
-        feed.recreate(tables.stream().map(Table::topicOf).toList(), workload, dice, hold, capture::afterResize);
+        feed.recreate(tables.stream().map(Table::topicOf).toList(), workload, dice, hold);
         migrations.askForSnapshot(tables);
         awaitHalfOfArticles();
         capture.crash(Duration.ZERO);

@@ -73,7 +73,7 @@ public final class Feed implements AutoCloseable {
      * Deletes topics, creates them again, and starts the writers. Either those write while the topics are missing, or the
      * number of partitions changes, which the manual allows only while nothing is being delivered.
      */
-    public void recreate(List<String> names, Writers writers, Random dice, Duration hold, Runnable afterResize) {
+    public void recreate(List<String> names, Writers writers, Random dice, Duration hold) {
         List<Topic> deleted = names.stream().map(this::delete).toList();
         if (dice.nextBoolean()) {
             writers.start();
@@ -82,7 +82,6 @@ public final class Feed implements AutoCloseable {
         } else {
             deleted.forEach(topic ->
                     topic.create(topic.partitions() == Topic.PARTITIONS ? Dice.oneOf(dice, 2, 4) : Topic.PARTITIONS));
-            afterResize.run();
             writers.start();
         }
     }

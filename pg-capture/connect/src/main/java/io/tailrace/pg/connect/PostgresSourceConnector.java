@@ -2,8 +2,10 @@ package io.tailrace.pg.connect;
 
 import io.tailrace.pg.connect.internal.source.ConfigValidation;
 import io.tailrace.pg.connect.internal.source.PostgresSourceTask;
+import io.tailrace.pg.connect.internal.source.RestartListener;
 import io.tailrace.pg.connect.internal.source.SourceOffsets;
 import io.tailrace.pg.internal.release.Release;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.Config;
@@ -11,13 +13,16 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
 import org.apache.kafka.connect.source.SourceConnector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Captures one PostgreSQL database on Kafka Connect, with the settings and the records of Debezium's connector. It has
  * one task, because a replication slot has one reader.
  */
 public final class PostgresSourceConnector extends SourceConnector {
-    private Map<String, String> settings = Map.of();
+    private volatile Map<String, String> settings = Map.of();
+    private volatile @Nullable String restartRequest;
+    private @Nullable RestartListener restarts;
 
     @Override
     public String version() {
@@ -38,6 +43,14 @@ public final class PostgresSourceConnector extends SourceConnector {
     @Override
     public void start(Map<String, String> written) {
         settings = written;
+        restarts = new RestartListener(written, this::restartTask);
+    }
+
+    private void restartTask(String request) {
+        if (!request.equals(restartRequest)) {
+            restartRequest = request;
+            context.requestTaskReconfiguration();
+        }
     }
 
     @Override
@@ -47,7 +60,11 @@ public final class PostgresSourceConnector extends SourceConnector {
 
     @Override
     public List<Map<String, String>> taskConfigs(int maxTasks) {
-        return List.of(settings);
+        Map<String, String> task = new HashMap<>(settings);
+        if (restartRequest != null) {
+            task.put(RestartListener.SETTING, restartRequest);
+        }
+        return List.of(task);
     }
 
     @Override
@@ -63,5 +80,9 @@ public final class PostgresSourceConnector extends SourceConnector {
     }
 
     @Override
-    public void stop() {}
+    public void stop() {
+        if (restarts != null) {
+            restarts.close();
+        }
+    }
 }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.metrics.PluginMetrics;
@@ -20,7 +21,7 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 
 /** A task whose worker is the test, which so chooses what is acknowledged and what is stored. */
 final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetStorageReader {
-    private static final RecordMetadata ARRIVED = new RecordMetadata(new TopicPartition("any", 0), 0, 0, 0, 0, 0);
+    private final AtomicLong offsets = new AtomicLong();
 
     private final PostgresSourceTask task = new PostgresSourceTask();
     private final Map<Map<String, ?>, Map<String, ?>> store;
@@ -54,7 +55,8 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
     }
 
     void acknowledge(SourceRecord record) {
-        task.commitRecord(record, ARRIVED);
+        task.commitRecord(
+                record, new RecordMetadata(new TopicPartition("any", 0), offsets.getAndIncrement(), 0, 0, 0, 0));
     }
 
     void store(SourceRecord record) {

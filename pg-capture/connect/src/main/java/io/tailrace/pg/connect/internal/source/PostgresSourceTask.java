@@ -7,6 +7,7 @@ import io.tailrace.pg.connect.internal.pipeline.EnvelopeCheck;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.release.Release;
 import io.tailrace.pg.internal.run.Connector;
+import io.tailrace.pg.internal.sink.TopicLayouts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -36,12 +37,16 @@ public final class PostgresSourceTask extends SourceTask {
     private volatile @Nullable Running running;
     private volatile @Nullable Thread poller;
     private volatile boolean committedBetweenPolls;
+    /** A restart then repeats nothing, and a transaction that hangs would hold up any read of the offsets. */
+    private volatile boolean exactlyOnce;
 
     private record Running(
             Connector engine,
             WorkerOffsetStore store,
             WorkerDestination destination,
             RecordQueue queue,
+            TopicChanges topics,
+            RestartRequester restarts,
             Runnable guard) {}
 
     @Override
@@ -58,14 +63,18 @@ public final class PostgresSourceTask extends SourceTask {
             Runnable guard = DroppedRecordGuard.guard(DroppedRecordGuard.workerVersion(), settings);
             OffsetHeartbeats heartbeats =
                     new OffsetHeartbeats(config.format(), config.delivery().slot(), settings);
-            RecordQueue queue = new RecordQueue(settings.commitsAtIntervals());
+            TopicLayouts layouts = settings.producer().map(TopicLayouts::new).orElse(null);
+            TopicChanges topics = new TopicChanges(layouts == null ? null : layouts::partitionCounts, System::nanoTime);
+            RecordQueue queue = new RecordQueue(settings.commitsAtIntervals(), topics::isQuiet);
             WorkerOffsetStore store = new WorkerOffsetStore(
                     config.name(), config.format().records().topicPrefix(), context.offsetStorageReader());
-            WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, store.isUnused());
+            WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store.isUnused());
             WorkerDestination destination =
                     new WorkerDestination(config.format(), store.offsets(), queue, heartbeats, truncates, guard);
             Connector engine = new Connector(config, store, destination);
-            running = new Running(engine, store, destination, queue, guard);
+            RestartRequester restarts =
+                    new RestartRequester(config.name(), settings, queue, topics, () -> exactlyOnce || store.answers());
+            running = new Running(engine, store, destination, queue, topics, restarts, guard);
             engine.start();
             engine.registerMBeans();
         } catch (Failure e) {
@@ -78,8 +87,14 @@ public final class PostgresSourceTask extends SourceTask {
         Running task = requireNonNull(running);
         poller = Thread.currentThread();
         task.guard.run();
+        if (task.topics.change().isPresent()) {
+            task.restarts.check();
+            Thread.sleep(POLL_TIMEOUT.toMillis());
+            return null;
+        }
         if (committedBetweenPolls) {
             committedBetweenPolls = false;
+            exactlyOnce = true;
             releaseDropped(task);
         }
         Optional<Failure> failure = task.engine.outcome().getNow(Optional.empty());
@@ -89,7 +104,9 @@ public final class PostgresSourceTask extends SourceTask {
         }
         task.destination.queueHeartbeatIfDue();
         List<SourceRecord> batch = task.queue.poll(POLL_TIMEOUT);
-        return batch.isEmpty() ? null : batch;
+        task.topics.checkBeforeSending(batch);
+        // After a change to a topic, the batch is left for the next task to read again.
+        return batch.isEmpty() || task.topics.change().isPresent() ? null : batch;
     }
 
     /**
@@ -107,7 +124,12 @@ public final class PostgresSourceTask extends SourceTask {
      */
     @Override
     public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
-        requireNonNull(running).destination.acknowledge((QueuedRecord) record, metadata);
+        Running task = requireNonNull(running);
+        if (metadata != null) {
+            // This comes first, since the acknowledgement lets the records behind a probe go.
+            task.topics.noteArrival(record, metadata);
+        }
+        task.destination.acknowledge((QueuedRecord) record, metadata);
     }
 
     /** The worker has stored offsets, so the engine reads them back. */
@@ -127,6 +149,7 @@ public final class PostgresSourceTask extends SourceTask {
     public void stop() {
         Running task = running;
         if (task != null) {
+            task.restarts.close();
             task.engine.stop();
             task.queue.close();
             task.engine

@@ -21,6 +21,7 @@ final class QueuedRecord extends SourceRecord {
 
     private final long bytes;
     private final Runnable guard;
+    private final long queuedAtNanos = System.nanoTime();
 
     /** {@code guard} throws if no more offsets may be stored. */
     QueuedRecord(SourceRecord record, Runnable guard) {
@@ -49,6 +50,10 @@ final class QueuedRecord extends SourceRecord {
     /** About how large it is, on the heap and on the wire. */
     long bytes() {
         return bytes;
+    }
+
+    long queuedAtNanos() {
+        return queuedAtNanos;
     }
 
     private static long bytesOf(@Nullable Object value) {

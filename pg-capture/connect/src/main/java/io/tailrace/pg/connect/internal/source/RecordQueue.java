@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +21,21 @@ import org.jspecify.annotations.Nullable;
  * <p>When a broker refuses a record, the worker's producer still sends those behind it, and they would arrive before
  * its repeat. So a record that is larger than any before in its topic is a <i>probe</i>: nothing follows until it has
  * arrived.
+ *
+ * <p>A topic that has been quiet may have been created again, and a record for a partition that it no longer has would
+ * hang while later ones arrive. So the first record for such a topic is a probe too, but only its own topic's records
+ * wait for it.
  */
 final class RecordQueue {
     static final long LIMIT_BYTES = 32 << 20;
     private static final long BATCH_BYTES = LIMIT_BYTES / 4;
     private static final long SMALLEST_PROBE_BYTES = 4096;
 
+    /** A record that has waited this long is no probe of its topic, so that these probes never limit throughput. */
+    private static final Duration MAX_PROBE_DELAY = Duration.ofMillis(250);
+
     private final boolean acksAtIntervals;
+    private final Predicate<String> isQuiet;
 
     // Guarded by this.
     private final ArrayDeque<QueuedRecord> queue = new ArrayDeque<>();
@@ -37,13 +46,15 @@ final class RecordQueue {
     private long added;
     private final Map<String, Long> largest = new HashMap<>();
     private @Nullable QueuedRecord probe;
+    private final Map<String, QueuedRecord> topicProbes = new HashMap<>();
     private long heldBytes;
     private long movedAtNanos;
     private Runnable wakeUp = () -> {};
     private boolean closed;
 
     /** @param acksAtIntervals whether the worker acknowledges only at intervals, which nothing may then wait for */
-    RecordQueue(boolean acksAtIntervals) {
+    RecordQueue(boolean acksAtIntervals, Predicate<String> isQuiet) {
+        this.isQuiet = isQuiet;
         this.acksAtIntervals = acksAtIntervals;
     }
 
@@ -68,15 +79,17 @@ final class RecordQueue {
     /** The next records, if some may go within the timeout. */
     @SuppressWarnings("WaitNotInLoop") // An early return is an empty poll, and the worker polls again.
     synchronized List<SourceRecord> poll(Duration timeout) throws InterruptedException {
-        if (queue.isEmpty() || probe != null) {
+        if (!mayPoll()) {
             wait(timeout.toMillis());
         }
-        if (inFlight.isEmpty()) {
+        // A worker that acknowledges at intervals stops polling while a record holds up its commit.
+        if (inFlight.isEmpty() || acksAtIntervals) {
             movedAtNanos = System.nanoTime();
         }
         List<SourceRecord> batch = new ArrayList<>();
         long bytes = 0;
-        while (!queue.isEmpty() && probe == null && bytes < BATCH_BYTES) {
+        long recentNanos = System.nanoTime() - MAX_PROBE_DELAY.toNanos();
+        while (mayPoll() && bytes < BATCH_BYTES) {
             long number = added - queue.size();
             QueuedRecord record = queue.remove();
             batch.add(record);
@@ -85,11 +98,20 @@ final class RecordQueue {
             if (!acksAtIntervals && isLargestYet(record)) {
                 probe = record;
             }
+            if (!acksAtIntervals && record.queuedAtNanos() - recentNanos > 0 && isQuiet.test(record.topic())) {
+                topicProbes.put(record.topic(), record);
+            }
         }
         if (acksAtIntervals) {
             release(bytes);
         }
         return batch;
+    }
+
+    private boolean mayPoll() {
+        return !queue.isEmpty()
+                && probe == null
+                && !topicProbes.containsKey(queue.element().topic());
     }
 
     private boolean isLargestYet(QueuedRecord record) {
@@ -107,6 +129,9 @@ final class RecordQueue {
             movedAtNanos = System.nanoTime();
         }
         if (inFlight.remove(record) != null) {
+            if (topicProbes.remove(record.topic(), record)) {
+                notifyAll();
+            }
             if (record.equals(probe)) {
                 probe = null;
                 if (dropped) {
@@ -158,7 +183,7 @@ final class RecordQueue {
 
     /** The topic of the oldest record on its way, if it has been the oldest for that long. */
     synchronized Optional<String> stalledTopic(Duration timeout) {
-        return !acksAtIntervals && System.nanoTime() - movedAtNanos > timeout.toNanos()
+        return System.nanoTime() - movedAtNanos > timeout.toNanos()
                 ? inFlight.keySet().stream().findFirst().map(QueuedRecord::topic)
                 : Optional.empty();
     }

@@ -224,8 +224,7 @@ final class WorkerDestination implements Destination {
                             "Kafka has not acknowledged a record for topic [" + topic
                                     + "]; check that the brokers are up,"
                                     + " and create the topic if they do not"
-                                    + (heartbeats.isTopic(topic) ? ", or set [heartbeat.interval.ms] to 0" : "")
-                                    + ". If it was created again with fewer partitions, restart the task"));
+                                    + (heartbeats.isTopic(topic) ? ", or set [heartbeat.interval.ms] to 0" : "")));
         }
 
         @Override

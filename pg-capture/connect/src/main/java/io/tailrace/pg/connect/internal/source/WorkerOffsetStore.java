@@ -74,6 +74,19 @@ final class WorkerOffsetStore implements OffsetStore {
         flushes.release();
     }
 
+    /** Whether the store can be read. A distributed worker's is in Kafka, so this blocks while the brokers are away. */
+    boolean answers() {
+        try {
+            reader.offset(SourceOffsets.PARTITION);
+            return true;
+        } catch (ConnectException e) {
+            if (e.getCause() instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            return false;
+        }
+    }
+
     private void readBack() {
         try {
             while (true) {

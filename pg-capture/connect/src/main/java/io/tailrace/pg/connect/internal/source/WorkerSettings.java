@@ -8,6 +8,7 @@ import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.config.MaskRules;
 import io.tailrace.pg.internal.config.SettingProblems;
+import io.tailrace.pg.internal.host.RestartRequests;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -21,7 +22,7 @@ import org.apache.kafka.common.KafkaException;
 final class WorkerSettings {
     private static final Pattern WORKERS = Pattern.compile(
             "((producer|consumer|admin)\\.override|topic\\.creation|errors\\.(tolerance|retry|log|deadletterqueue)"
-                    + "|connector\\.plugin\\.version|task\\.class|tasks\\.max|config\\.action\\.reload"
+                    + "|connector\\.plugin\\.version|task\\.(class|restart\\.request)|tasks\\.max|config\\.action\\.reload"
                     + "|offsets\\.storage\\.topic|exactly\\.once\\.support|transaction\\.boundary)(\\..+)?");
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{\\w+:[^}]*}");
@@ -63,6 +64,14 @@ final class WorkerSettings {
     Optional<Map<String, String>> producer() {
         return Optional.of(PipelineKeys.under(written, "producer.override"))
                 .filter(producer -> producer.containsKey("bootstrap.servers"));
+    }
+
+    /** The channel between this connector and its task. It throws as {@link #engine} does. */
+    RestartRequests restartRequests() {
+        ConnectorConfig config = engine();
+        return new RestartRequests(
+                config.capture().database(),
+                config.name() + ' ' + config.delivery().slot());
     }
 
     boolean commitsAtIntervals() {

@@ -35,10 +35,11 @@ final class WorkerTruncates implements AutoCloseable {
     private record Trial(boolean dropped, @Nullable String topic) {}
 
     /** {@code sentEveryRow} says that no earlier task, and no other tool, has sent rows for this connector. */
-    WorkerTruncates(FormatConfig config, WorkerSettings settings, boolean sentEveryRow) {
+    WorkerTruncates(
+            FormatConfig config, WorkerSettings settings, @Nullable TopicLayouts layouts, boolean sentEveryRow) {
         this.config = config;
         this.settings = settings;
-        this.layouts = settings.producer().map(TopicLayouts::new).orElse(null);
+        this.layouts = layouts;
         this.sentEveryRow = sentEveryRow;
     }
 

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
 class RecordQueueTest {
-    final RecordQueue queue = new RecordQueue(false);
+    final Set<String> quiet = new HashSet<>();
+    final RecordQueue queue = new RecordQueue(false, quiet::contains);
 
     QueuedRecord queued(String topic, String value) {
         QueuedRecord record = new QueuedRecord(new SourceRecord(Map.of(), Map.of(), topic, null, value), () -> {});
@@ -45,5 +48,28 @@ class RecordQueueTest {
 
         queue.acknowledge(stuck, false);
         assertThat(queue.stalledTopic(timeout)).isEmpty();
+    }
+
+    @Test
+    void theFirstRecordForAQuietTopicIsAloneInThatTopic() throws InterruptedException {
+        quiet.addAll(Set.of("books", "authors"));
+        QueuedRecord book = queued("books", "first");
+        QueuedRecord author = queued("authors", "first");
+        QueuedRecord second = queued("books", "second");
+        assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(book, author);
+        assertThat(queue.poll(Duration.ofMillis(1))).isEmpty();
+
+        queue.acknowledge(book, false);
+        assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(second);
+    }
+
+    @Test
+    void aBacklogDoesNotWaitAtEachQuietTopic() throws InterruptedException {
+        quiet.add("books");
+        QueuedRecord first = queued("books", "first");
+        QueuedRecord second = queued("books", "second");
+        await().until(() -> System.nanoTime() - second.queuedAtNanos()
+                > Duration.ofMillis(250).toNanos());
+        assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(first, second);
     }
 }

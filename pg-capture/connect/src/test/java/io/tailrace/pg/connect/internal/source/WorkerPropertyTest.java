@@ -89,7 +89,7 @@ class WorkerPropertyTest {
 
         void startTask() {
             offsets = new OffsetTracker();
-            queue = new RecordQueue(false);
+            queue = new RecordQueue(false, topic -> false);
             polled = new ArrayList<>();
             unacknowledged = new ArrayList<>();
             largestBytes = 4096;
