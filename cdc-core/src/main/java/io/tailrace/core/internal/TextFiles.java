@@ -31,16 +31,26 @@ public final class TextFiles {
     /** A UTF-8 file of at most 1 MB, less its byte order mark. */
     public static String read(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) {
-                throw new IOException("it is larger than 1 MB; check the path");
-            }
-            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            if (text.indexOf('\0') >= 0) {
-                throw new CharacterCodingException();
-            }
-            return text.startsWith("\uFEFF") ? text.substring(1) : text;
+            return decode(readBytes(in));
         }
+    }
+
+    /** The rest of a file, which may be at most 1 MB. */
+    public static byte[] readBytes(InputStream in) throws IOException {
+        byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+        if (bytes.length > MAX_BYTES) {
+            throw new IOException("it is larger than 1 MB; check the path");
+        }
+        return bytes;
+    }
+
+    /** UTF-8 text, less its byte order mark. */
+    public static String decode(byte[] bytes) throws CharacterCodingException {
+        String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+        if (text.indexOf('\0') >= 0) {
+            throw new CharacterCodingException();
+        }
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
     }
 
     /** The cause and remedy of a failure to read or write a file. */
