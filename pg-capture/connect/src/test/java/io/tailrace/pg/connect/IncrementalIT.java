@@ -31,13 +31,13 @@ class IncrementalIT {
                 load.signal();
                 reader.await("the rows before the gate", records -> records.size() >= GatedLoad.ROWS_BEFORE_GATE);
             }
-            assertThat(file).isNotEmptyFile();
+            assertThat(file).content().isNotBlank();
 
             try (ConnectWorker worker = worker(db.name(), 200)) {
                 worker.awaitLog("asks for incremental snapshots of [public.t]");
-                worker.await("the file is emptied", () -> {
+                worker.await("the signal is erased", () -> {
                     load.change();
-                    return Files.size(file) == 0;
+                    return Files.readString(file).isBlank();
                 });
                 db.awaitCaughtUp(db.name());
                 worker.request("POST", db.name() + "/tasks/0/restart", "");

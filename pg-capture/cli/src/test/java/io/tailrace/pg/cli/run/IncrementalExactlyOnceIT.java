@@ -34,9 +34,9 @@ class IncrementalExactlyOnceIT {
             first.awaitStreaming();
             load.signal();
             reader.await("the rows before the gate", records -> records.size() >= GatedLoad.ROWS_BEFORE_GATE);
-            first.process().awaitThat("the file is emptied", () -> {
+            first.process().awaitThat("the signal is erased", () -> {
                 load.change();
-                return Files.size(file) == 0;
+                return Files.readString(file).isBlank();
             });
             first.process().kill();
 

@@ -14,6 +14,7 @@ import io.tailrace.testkit.PgCapture;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.TopicReader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -203,12 +204,14 @@ class KafkaOffsetsIT {
             capture.awaitLog("heard");
             db.execute("INSERT INTO t VALUES (2)");
             capture.process().awaitThat("the row has arrived", () -> ids(kafka).contains(2));
-            assertThat(signals).isNotEmptyFile();
+            assertThat(signals).content().isNotBlank();
 
             capture.awaitLog("storing the offset again");
             db.awaitCaughtUp(db.name());
             capture.process()
-                    .awaitThat("the file is emptied", () -> signals.toFile().length() == 0);
+                    .awaitThat(
+                            "the signal is erased",
+                            () -> Files.readString(signals).isBlank());
         }
     }
 

@@ -59,7 +59,7 @@ class IncrementalIT extends IncrementalFixture {
                 {"id": "1", "type": "execute-snapshot", "data": {"data-collections": ["\\"public\\".\\"t\\""]}}""");
 
         assertThat(read(awaitTables(1))).isEqualTo(ALL);
-        assertThat(file).isEmptyFile();
+        assertThat(file).content().isBlank();
     }
 
     @Test

@@ -5,11 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.pg.internal.config.SqlText;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,7 +102,7 @@ class SignalsTest {
         file.poll(mark, this::follow, () -> true);
         Files.writeString(path, line("b").substring(9) + "# a comment\n\n", APPEND);
         file.poll(mark, this::follow, () -> true);
-        assertThat(path).isEmptyFile();
+        assertThat(path).content().isBlank();
         Files.writeString(path, line("a"));
         file.poll(mark, this::follow, () -> true);
         file.poll(mark, this::follow, () -> true);
@@ -112,15 +117,45 @@ class SignalsTest {
         SignalFile file = new SignalFile("test", path);
         file.poll(mark, this::follow, () -> false);
         file.poll(mark, this::follow, () -> false);
-        assertThat(path).isNotEmptyFile();
+        assertThat(path).hasContent(line("a"));
         assertThat(followed).hasSize(1);
 
-        // A crash loses the news that the file was emptied.
+        // A crash loses the news that the signal was erased.
         SignalFile.Bookmark durable = mark;
         file.poll(mark, this::follow, () -> true);
-        assertThat(path).isEmptyFile();
+        assertThat(path).content().isBlank();
         Files.writeString(path, line("a"));
         new SignalFile("test", path).poll(durable, this::follow, () -> true);
         assertThat(followed).hasSize(2);
+    }
+
+    @Test
+    void noLineIsLostThatIsAppendedWhileOthersAreErased(@TempDir Path folder) throws IOException {
+        Path path = Files.createFile(folder.resolve("signals"));
+        SignalFile file = new SignalFile("test", path);
+        List<String> messages = IntStream.range(0, 500).mapToObj(i -> "№" + i).toList();
+        CompletableFuture<?> writer = CompletableFuture.runAsync(() -> messages.forEach(message -> {
+            try {
+                Files.writeString(path, line(message), APPEND);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            // This varies the moment of the next write.
+            LockSupport.parkNanos(ThreadLocalRandom.current().nextInt(300_000));
+        }));
+        while (!writer.isDone()) {
+            file.poll(mark, this::follow, () -> true);
+        }
+        file.poll(mark, this::follow, () -> true);
+
+        assertThat(followed).isEqualTo(messages.stream().map(Signal.Log::new).toList());
+        assertThat(path).content().isBlank();
+    }
+
+    @Test
+    void erasedSignalsDoNotCountTowardsTheFilesLimit(@TempDir Path folder) throws IOException {
+        Path path = Files.writeString(folder.resolve("signals"), " ".repeat(2 << 20) + line("a"));
+        new SignalFile("test", path).poll(mark, this::follow, () -> true);
+        assertThat(followed).containsExactly(new Signal.Log("a"));
     }
 }
