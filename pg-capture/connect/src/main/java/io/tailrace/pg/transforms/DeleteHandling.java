@@ -1,5 +1,7 @@
 package io.tailrace.pg.transforms;
 
+import java.util.Locale;
+import java.util.Set;
 import org.apache.kafka.common.config.ConfigException;
 
 /** What flattening makes of a delete, and whether it keeps the tombstone that follows. */
@@ -31,6 +33,12 @@ record DeleteHandling(Delete delete, boolean keepsTombstones) {
         DROP,
         REWRITE,
         NONE
+    }
+
+    /** Whether this is one of these options, and does not ask for rewriting, which adds a field to every row. */
+    static boolean concernsOnlyDeletes(String option, String value) {
+        return Set.of(MODE, OLD_MODE, OLD_DROP).contains(option)
+                && !value.toLowerCase(Locale.ROOT).startsWith("rewrite");
     }
 
     /** Either of the older options brings the other's old default with it. */

@@ -63,6 +63,12 @@ public final class ExtractNewRecordState<R extends ConnectRecord<R>> implements 
                         "Whether a rewritten row has its schema's defaults in place of nulls");
     }
 
+    /** For Tailrace's command line: whether these options make of an insert or an update just its new row. */
+    public static boolean leavesNewRowsAlone(Map<String, String> options) {
+        return options.entrySet().stream()
+                .allMatch(option -> DeleteHandling.concernsOnlyDeletes(option.getKey(), option.getValue()));
+    }
+
     @Override
     public void configure(Map<String, ?> options) {
         flattening = new Flattening(new Options(config(), options));

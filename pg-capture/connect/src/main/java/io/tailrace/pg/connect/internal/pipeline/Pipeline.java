@@ -69,12 +69,12 @@ public final class Pipeline implements AutoCloseable {
     public Format<Event> format(String stream) {
         SourceRecords records = new SourceRecords(config, stream);
         Format<Event> direct = Formats.of(config, stream);
-        Format<Event> newRows = Formats.ofNewRows(config);
+        Format<Event> newRows = onlyFlattens ? Formats.ofNewRows(config) : null;
         Map<String, String> partition = Map.of("server", config.records().topicPrefix());
         return new CachingFormat(new Format<>() {
             @Override
             public List<OutboundRecord> encode(Event event) {
-                if (onlyFlattens
+                if (newRows != null
                         && event instanceof RowChange change
                         && change.newRow() != null
                         && change.oldRow() == null) {

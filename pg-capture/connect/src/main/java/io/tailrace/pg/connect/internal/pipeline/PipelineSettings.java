@@ -6,6 +6,7 @@ import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.PREDICATES;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.SCHEMAS;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.TRANSFORMS;
 import static io.tailrace.pg.connect.internal.pipeline.PipelineKeys.VALUE_CONVERTER;
+import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.pg.internal.config.Placeholders;
 import io.tailrace.pg.internal.config.SettingProblems;
@@ -34,10 +35,6 @@ public final class PipelineSettings {
             "replace.null.with.default",
             "schema.content",
             "plugin.version");
-
-    /** Unless they ask for rewriting, these options of {@link ExtractNewRecordState} concern only deletes. */
-    private static final Set<String> FLATTENING_OPTIONS =
-            Set.of("type", "delete.tombstone.handling.mode", "delete.handling.mode", "drop.tombstones");
 
     private static final Pattern HIDES_NOTHING = Pattern.compile(
             ".*\\.(ExtractNewRecordState|(Regex|Timestamp|ByLogicalTable|ToLogicalTopic)Router|ValueToKey|predicates\\.\\w+"
@@ -142,11 +139,10 @@ public final class PipelineSettings {
         if (aliases.size() != 1 || !hasPlainConverters()) {
             return false;
         }
-        Map<String, String> options = PipelineKeys.under(own, TRANSFORMS + '.' + aliases.get(0));
-        return Plugin.resolve(options.getOrDefault("type", "")).equals(ExtractNewRecordState.class.getName())
-                && options.entrySet().stream()
-                        .allMatch(option -> FLATTENING_OPTIONS.contains(option.getKey())
-                                && !option.getValue().toLowerCase(Locale.ROOT).startsWith("rewrite"));
+        Map<String, String> options = new HashMap<>(PipelineKeys.under(own, TRANSFORMS + '.' + aliases.get(0)));
+        String type = requireNonNullElse(options.remove("type"), "");
+        return Plugin.resolve(type).equals(ExtractNewRecordState.class.getName())
+                && ExtractNewRecordState.leavesNewRowsAlone(options);
     }
 
     private boolean hasPlainConverters() {
