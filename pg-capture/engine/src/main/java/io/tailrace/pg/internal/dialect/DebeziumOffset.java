@@ -23,16 +23,11 @@ public record DebeziumOffset(Map<String, ?> fields) {
 
     /** Capture goes on from Debezium's slot, unless its snapshot is unfinished. The log says which. */
     public StoredOffset resolve(String connector) {
-        if (fields.containsKey("incremental_snapshot_collections")) {
-            log.warn(
-                    "[{}] Debezium's incremental snapshot is not finished, and is not resumed; signal it again",
-                    connector);
-        }
         if (isInSnapshot()) {
             log.warn("[{}] Debezium's snapshot is not finished, so this is a first start", connector);
             return new StoredOffset.None();
         }
-        StoredOffset.Imported imported = ImportedOffsets.withHighestLsn(fields.toString());
+        StoredOffset.Imported imported = ImportedOffsets.parse(fields.toString());
         log.info(
                 "[{}] taking over from Debezium, where its slot is; its offset is at [{}]",
                 connector,

@@ -2,9 +2,12 @@ package io.tailrace.pg.internal.dialect;
 
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Recognises the offsets that the replaced tools leave behind. */
@@ -15,11 +18,16 @@ public final class ImportedOffsets {
     private static final Pattern DEBEZIUM_LSN =
             Pattern.compile("\\blsn(?:_proc|_commit)?\"?\\s*[:=]\\s*(\\d{1,18})\\b");
 
+    private static final Pattern SNAPSHOT_NAMES =
+            Pattern.compile("incremental_snapshot_collections(?:=|\"\\s*:\\s*\")([^\\[\"}\\s]+)");
+    private static final Pattern SNAPSHOT_TABLE = Pattern.compile(
+            "incremental_snapshot_collections_id\":\"(.+?)\"(?:,\"incremental_snapshot_collections_additional_condition\":(\"[^\"]|\"\"[^,}])|[,}])");
+
     private ImportedOffsets() {}
 
     /** The offset in a file's text, if another tool wrote it. */
     public static Optional<StoredOffset> inFile(String text) {
-        return FOREIGN_FILE.matcher(text).matches() ? Optional.of(withHighestLsn(text)) : Optional.empty();
+        return FOREIGN_FILE.matcher(text).matches() ? Optional.of(parse(text)) : Optional.empty();
     }
 
     /**
@@ -39,13 +47,33 @@ public final class ImportedOffsets {
     }
 
     /** Debezium's fields may be JSON, at any depth, or a map's text. */
-    static StoredOffset.Imported withHighestLsn(String fields) {
-        return new StoredOffset.Imported(DEBEZIUM_LSN
-                .matcher(fields)
+    static StoredOffset.Imported parse(String fields) {
+        return new StoredOffset.Imported(
+                DEBEZIUM_LSN
+                        .matcher(fields)
+                        .results()
+                        .map(match -> Long.valueOf(match.group(1)))
+                        .max(Long::compare)
+                        .map(Lsn::new)
+                        .orElse(null),
+                unfinishedSnapshots(fields));
+    }
+
+    /** Debezium 2 and later list the tables as JSON within a string, and earlier releases only their names. */
+    private static Map<String, Boolean> unfinishedSnapshots(String fields) {
+        String text = fields.replace("\\", "");
+        Map<String, Boolean> filtered = new HashMap<>();
+        SNAPSHOT_NAMES
+                .matcher(text)
                 .results()
-                .map(match -> Long.valueOf(match.group(1)))
-                .max(Long::compare)
-                .map(Lsn::new)
-                .orElse(null));
+                .flatMap(match -> Stream.of(match.group(1).split(",", -1)))
+                .filter(table -> !table.isEmpty())
+                .forEach(table -> filtered.put(table, false));
+        SNAPSHOT_TABLE
+                .matcher(text)
+                .results()
+                .forEach(match ->
+                        filtered.merge(match.group(1).replace("\"", ""), match.group(2) != null, Boolean::logicalOr));
+        return filtered;
     }
 }

@@ -1,6 +1,7 @@
 package io.tailrace.pg.internal.offset;
 
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +20,9 @@ public sealed interface StoredOffset {
      * Another tool's offset. Its snapshot is done, and only the slot knows exactly where to go on.
      *
      * @param lsn the position in it, if it is Debezium's
+     * @param unfinished the tables of Debezium's unfinished incremental snapshot, each with whether it had a filter
      */
-    record Imported(@Nullable Lsn lsn) implements StoredOffset {}
+    record Imported(@Nullable Lsn lsn, Map<String, Boolean> unfinished) implements StoredOffset {}
 
     /** Tailrace's offset, or null if there is none. */
     default @Nullable Offset offset() {

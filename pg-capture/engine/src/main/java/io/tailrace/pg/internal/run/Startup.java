@@ -11,6 +11,7 @@ import io.tailrace.pg.internal.catalog.PublicationSetup;
 import io.tailrace.pg.internal.catalog.ReplicaIdentitySetup;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.TableCatalog;
+import io.tailrace.pg.internal.catalog.UnfinishedLoads;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.SourceConfig;
 import io.tailrace.pg.internal.connection.Sql;
@@ -101,6 +102,9 @@ final class Startup {
         Set<Long> added = new PublicationSetup(sql, config)
                 .ensure(!Slot.hasOthers(sql, source.slot()), noStoredOffset, knownTables);
         new CatalogWatcher(sql, config, knownTables).start(noStoredOffset ? Set.of() : added, takesSnapshot);
+        if (found instanceof StoredOffset.Imported imported && !takesSnapshot) {
+            UnfinishedLoads.adopt(knownTables, imported.unfinished(), server.flushedLsn());
+        }
         if (gap.isPresent() && !noStoredOffset) {
             knownTables.markAll(
                     "changes were lost, and the snapshot that followed cannot show what was deleted",
