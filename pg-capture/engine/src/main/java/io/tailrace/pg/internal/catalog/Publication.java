@@ -82,16 +82,10 @@ public final class Publication {
                 AND NOT EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = relnamespace)
             """;
 
-    private static final String HAS_ROW_FILTER = """
+    private static final String LISTED_WITH = """
             SELECT 1 FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-            WHERE prrelid = ?::oid AND pubname IN (?, ?) AND prqual IS NOT NULL
+            WHERE prrelid = ?::oid AND pubname IN (?, ?) AND (%s)
             """;
-
-    private static final String IS_NARROWED = """
-            SELECT 1 FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-            WHERE prrelid = ?::oid AND pubname IN (?, ?) AND (prqual IS NOT NULL OR prattrs IS NOT NULL)
-            """;
-
     private static final String IN_COLUMN_LIST = """
             coalesce((SELECT attnum = ANY (prattrs::int2[]) FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
                 WHERE pubname = publication AND prrelid = attrelid), %s)
@@ -405,15 +399,16 @@ public final class Publication {
 
     /** Unlike {@link #withRowFilter}, this takes no lock. */
     boolean hasRowFilter(long oid) {
-        return sql.since(15)
-                && !sql.strings(task(), HAS_ROW_FILTER, oid, name(), nameForInserts(name()))
-                        .isEmpty();
+        return isListedWith(oid, "prqual IS NOT NULL");
     }
 
-    /** Whether an administrator has given a listed table a column list or a row filter. */
-    boolean isNarrowed(long oid) {
+    boolean hasColumnListOrRowFilter(long oid) {
+        return isListedWith(oid, "prattrs IS NOT NULL OR prqual IS NOT NULL");
+    }
+
+    private boolean isListedWith(long oid, String condition) {
         return sql.since(15)
-                && !sql.strings(task(), IS_NARROWED, oid, name(), nameForInserts(name()))
+                && !sql.strings(task(), LISTED_WITH.formatted(condition), oid, name(), nameForInserts(name()))
                         .isEmpty();
     }
 

@@ -73,7 +73,7 @@ final class PublicationCoverage {
                 misplaced.put(
                         table.qualifiedName(),
                         "it has a replica identity, but only its inserts are published; "
-                                + (publication.isNarrowed(table.oid())
+                                + (publication.hasColumnListOrRowFilter(table.oid())
                                         ? "add its column list and row filter to this, and "
                                         : "")
                                 + "have its owner run: "

@@ -117,7 +117,7 @@ final class PublicationPlan {
             boolean inInserts = inserts.orElse(Set.of()).contains(table.oid());
             List<String> statements = new ArrayList<>();
             boolean moves = inWhole != inInserts && inWhole == lacksReplicaIdentity(table);
-            boolean narrowed = moves && publication.isNarrowed(table.oid());
+            boolean narrowed = moves && publication.hasColumnListOrRowFilter(table.oid());
             if (narrowed && inInserts) {
                 // Its column list or row filter may not suit its new identity, and would then make its updates fail.
                 continue;

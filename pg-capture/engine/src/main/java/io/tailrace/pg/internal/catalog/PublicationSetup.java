@@ -10,6 +10,7 @@ import io.tailrace.pg.internal.config.Spelling;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.event.OutOfStepTable;
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -33,9 +34,10 @@ public final class PublicationSetup {
     /** The role may not, or the server is a standby. */
     private static final Set<String> REFUSED = Set.of("42501", "25006");
 
-    /** The table is locked or gone, or another connector has done the same. */
+    private static final String IDENTITY_CHANGED = "40001";
+    /** The table is locked, gone or changed, or another connector has done the same. */
     private static final Set<String> CONCURRENT_CHANGE =
-            Set.of("55P03", "40P01", "42P01", "3F000", "42710", "42704", "23505");
+            Set.of("55P03", "40P01", "42P01", "3F000", "42710", "42704", "23505", IDENTITY_CHANGED);
 
     /**
      * The stream waits while a publication is altered, so the statement waits only briefly for a lock, and not at all
@@ -45,8 +47,8 @@ public final class PublicationSetup {
             "SELECT set_config('lock_timeout', '200ms', true), set_config('synchronous_commit', 'local', true); ";
 
     /** Autovacuum gives way only to a statement that has waited for deadlock_timeout. Readers and writers do not wait for this one. */
-    private static final String BEGIN_MOVE = """
-            BEGIN; SET LOCAL synchronous_commit = local;
+    private static final String LONG_WAITS = """
+            SET LOCAL synchronous_commit = local;
             SELECT set_config('lock_timeout', least(setting::bigint + 2000, 20000)::text, true) FROM pg_settings WHERE name = 'deadlock_timeout';
             """;
 
@@ -85,7 +87,7 @@ public final class PublicationSetup {
                     .or(() -> insertsOnlyAfter(List.of()))
                     .ifPresent(warnings);
         }
-        Set<Long> added = apply(updates(all, mayShrink, knownTables), "", REFUSED);
+        Set<Long> added = apply(updates(all, mayShrink, knownTables), all, "", REFUSED);
         awaitWriters(added);
         verify(all, publication.capturedTables(), mustCover);
         checkSignalTable(all, List.of());
@@ -97,7 +99,7 @@ public final class PublicationSetup {
         List<PublicationChange> changes = updates(all, false, knownTables);
         Set<String> tolerated =
                 Stream.concat(REFUSED.stream(), CONCURRENT_CHANGE.stream()).collect(toSet());
-        return apply(changes, SHORT_WAITS, tolerated).size() == changes.size();
+        return apply(changes, all, SHORT_WAITS, tolerated).size() == changes.size();
     }
 
     /** Whether a table that loses its replica identity can be moved to the publication for inserts. */
@@ -111,37 +113,21 @@ public final class PublicationSetup {
     boolean moveTables() {
         Set<Long> listed = new HashSet<>();
         publication.names().forEach(one -> listed.addAll(publication.listed(one).keySet()));
-        PublicationPlan plan = planFor(UserTable.all(sql));
-        boolean done = true;
-        for (PublicationChange change : plan.updates(false)) {
-            PublishedTable table = change.tables().get(0);
-            if (listed.contains(table.oid()) && change.refusal(sql).isEmpty()) {
-                done &= move(change, table, plan.lacksReplicaIdentity(table));
-            }
-        }
-        return done;
+        Map<Long, UserTable> all = UserTable.all(sql);
+        List<PublicationChange> moves = planFor(all).updates(false).stream()
+                .filter(change -> listed.containsAll(oids(change.tables()))
+                        && change.refusal(sql).isEmpty())
+                .toList();
+        return apply(moves, all, LONG_WAITS, CONCURRENT_CHANGE).size() == moves.size();
     }
 
-    /** The statement may have waited for one that changed the table's identity again, and is then rolled back. */
-    private boolean move(PublicationChange change, PublishedTable table, boolean lackedIdentity) {
-        boolean stillDue = false;
-        try {
-            sql.execute(change.task(), BEGIN_MOVE + change.statement());
-            stillDue = planFor(UserTable.all(sql)).lacksReplicaIdentity(table) == lackedIdentity;
-        } catch (Failure e) {
-            if (!CONCURRENT_CHANGE.contains(Sql.stateOf(e))) {
-                throw e;
-            }
-        }
-        sql.execute(change.task(), stillDue ? "COMMIT" : "ROLLBACK");
-        if (stillDue) {
-            log.info("[{}] ran: {}", config.name(), change.statement());
-        }
-        return stillDue;
-    }
-
-    /** A table that is left out by a tolerated error is then found to be out of step. */
-    private Set<Long> apply(List<PublicationChange> changes, String preamble, Set<String> tolerated) {
+    /**
+     * Runs the changes that were planned for {@code all}, and returns the OIDs of the added tables. A table that is left
+     * out by a tolerated error is then found to be out of step.
+     */
+    private Set<Long> apply(
+            List<PublicationChange> changes, Map<Long, UserTable> all, String waits, Set<String> tolerated) {
+        PublicationPlan plan = planFor(all);
         Set<Long> added = new HashSet<>();
         for (PublicationChange change : changes) {
             if (change.refusal(sql).isPresent()) {
@@ -149,9 +135,9 @@ public final class PublicationSetup {
                 continue;
             }
             try {
-                sql.execute(change.task(), preamble + change.statement());
+                commit(change, plan, waits);
                 log.info("[{}] ran: {}", config.name(), change.statement());
-                addedTables(List.of(change)).forEach(table -> added.add(table.oid()));
+                added.addAll(oids(addedTables(List.of(change))));
             } catch (Failure e) {
                 if (!tolerated.contains(Sql.stateOf(e))) {
                     throw CONCURRENT_CHANGE.contains(Sql.stateOf(e))
@@ -162,6 +148,30 @@ public final class PublicationSetup {
             }
         }
         return added;
+    }
+
+    /**
+     * The statement may have waited for one that changed the table's replica identity. It would then put the table in the
+     * wrong publication, so it is rolled back as a serialization failure.
+     */
+    private void commit(PublicationChange change, PublicationPlan plan, String waits) {
+        try {
+            sql.execute(change.task(), "BEGIN; " + waits + change.statement());
+            for (PublishedTable table : addedTables(List.of(change))) {
+                if (planFor(UserTable.withPartitions(sql, table.oid())).lacksReplicaIdentity(table)
+                        != plan.lacksReplicaIdentity(table)) {
+                    String message = "cannot " + change.task() + ": the replica identity of [" + table.qualifiedName()
+                            + "] has just changed";
+                    throw new Failure(Failure.Kind.RETRIABLE, message, new SQLException(message, IDENTITY_CHANGED));
+                }
+            }
+        } catch (Failure e) {
+            if (!Sql.endsSession(e)) {
+                sql.execute(change.task(), "ROLLBACK");
+            }
+            throw e;
+        }
+        sql.execute(change.task(), "COMMIT");
     }
 
     /** The statements that {@link #ensure} would run. Throws where that would refuse to. */

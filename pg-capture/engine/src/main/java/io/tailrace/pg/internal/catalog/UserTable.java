@@ -47,13 +47,25 @@ record UserTable(
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
                 LEFT JOIN (SELECT child, array_agg(ancestor::text) AS ancestors FROM lineage GROUP BY 1) l ON child = c.oid
             WHERE relkind IN ('r', 'p') AND relpersistence = 'p' AND c.oid >= 16384 AND nspname <> 'information_schema'
+                AND %s
             ORDER BY nspname, relname
             """;
 
     /** All of them by OID, in the order of their names. */
     static Map<Long, UserTable> all(Sql sql) {
+        return where(sql, "true");
+    }
+
+    /** One table and its partitions, as {@link #all} has them. */
+    static Map<Long, UserTable> withPartitions(Sql sql, long oid) {
+        return where(
+                sql,
+                "c.oid = ANY (ARRAY(SELECT child FROM lineage WHERE ancestor = '" + oid + "') || '" + oid + "'::oid)");
+    }
+
+    private static Map<Long, UserTable> where(Sql sql, String condition) {
         Map<Long, UserTable> all = new LinkedHashMap<>();
-        String query = TABLES.formatted(sql.since(18) ? GENERATED_IN_IDENTITY : "NULL::text[]");
+        String query = TABLES.formatted(sql.since(18) ? GENERATED_IN_IDENTITY : "NULL::text[]", condition);
         sql.query("list the tables", query, UserTable::read).forEach(found -> all.put(found.table.oid(), found));
         return all;
     }

@@ -8,12 +8,16 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tailrace.pg.TestConnector;
 import io.tailrace.pg.internal.check.SetupSql;
 import io.tailrace.pg.internal.config.ConnectorConfig;
+import io.tailrace.testkit.Folders;
+import io.tailrace.testkit.Json;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -51,6 +55,10 @@ class NewTablesIT {
         assertThat(capture.awaitOutOfStep("public.deferred", "public.keyless"))
                 .contains("only its inserts are published", "REPLICA IDENTITY FULL");
         assertThat(capture.status().isHealthy()).isFalse();
+
+        db.execute("CREATE TABLE later (n int); INSERT INTO later VALUES (1); UPDATE later SET n = 2");
+        awaitPublished("deferred inserts", "keyed", "keyless inserts", "later inserts");
+        db.execute("UPDATE later SET n = 3; DELETE FROM later");
     }
 
     @Test
@@ -168,6 +176,31 @@ class NewTablesIT {
 
         db.execute("ALTER TABLE b ADD PRIMARY KEY (id)");
         awaitPublished("a", "b");
+    }
+
+    @Test
+    void aTableThatLosesItsKeyWhileItIsBeingAddedNeverHasItsUpdatesPublished() throws SQLException {
+        db.execute("CREATE TABLE a (id int PRIMARY KEY)");
+        capture.set("table.exclude.list=public.history").start().stop();
+        db.execute(
+                "CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE history (publication text)",
+                """
+                CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+                    INSERT INTO public.history SELECT pubname FROM pg_publication_tables WHERE tablename = 'b';
+                END $$""",
+                "CREATE EVENT TRIGGER note ON ddl_command_end WHEN TAG IN ('ALTER PUBLICATION') EXECUTE PROCEDURE note()");
+
+        try (Connection connection = db.connect();
+                Statement migration = connection.createStatement()) {
+            migration.execute("BEGIN; ALTER TABLE b DROP CONSTRAINT b_pkey");
+            CompletableFuture<?> started = CompletableFuture.runAsync(capture::start);
+            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND relation = 'b'::regclass");
+            migration.execute("COMMIT");
+            started.join();
+        }
+
+        awaitPublished("a", "b inserts");
+        assertThat(db.rows("SELECT publication FROM history")).containsExactly("dbz_publication_inserts");
     }
 
     @Test
@@ -307,5 +340,22 @@ class NewTablesIT {
         capture.awaitOutOfStep("public.a");
         db.execute("ALTER TABLE a RENAME TO b");
         assertThat(capture.awaitOutOfStep()).isEmpty();
+    }
+
+    @Test
+    void anIncrementalSnapshotThatDebeziumHasNotFinishedIsTakenAgainOrReported() {
+        db.execute(
+                "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL); CREATE TABLE c (LIKE a INCLUDING ALL)",
+                "INSERT INTO a VALUES (1); INSERT INTO b VALUES (2); INSERT INTO c VALUES (3)",
+                "CREATE PUBLICATION dbz_publication FOR ALL TABLES",
+                "SELECT pg_create_logical_replication_slot('" + capture.slot() + "', 'pgoutput')");
+        String tables = """
+                [{"_id":"public.a","_additional_condition":null},{"_id":"public.b","_additional_condition":"id > 1"}]""".replace("\"_", "\"incremental_snapshot_collections_");
+        long lsn = Long.parseLong(db.text("SELECT pg_current_wal_lsn() - '0/0'"));
+        Folders.write(capture.offsetFile(), Json.write(Map.of("lsn", lsn, "incremental_snapshot_collections", tables)));
+
+        assertThat(brief(capture.start().await(1))).containsExactly("a r {id:1} null {id:1}");
+        assertThat(capture.awaitOutOfStep("public.b")).contains("Debezium had not finished", "signal again");
+        assertThat(capture.status().outOfStep()).hasSize(1);
     }
 }
