@@ -196,4 +196,15 @@ class ObstaclesIT {
             assertThat(CompletableFuture.runAsync(server::stop)).succeedsWithin(Duration.ofSeconds(15));
         }
     }
+
+    @Test
+    void aSnapshotThatTheWorkerDoesNotDeliverGivesWayToAStatementThatWaitsForItsLock() {
+        db.execute("INSERT INTO t SELECT i, repeat('x', 100000) FROM generate_series(1, 1000) i");
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            task.take(1);
+            assertThat(db.rows("SELECT mode FROM pg_locks WHERE relation = 't'::regclass"))
+                    .isNotEmpty();
+            db.execute("SET lock_timeout = '20s'", "ALTER TABLE t ADD later int");
+        }
+    }
 }

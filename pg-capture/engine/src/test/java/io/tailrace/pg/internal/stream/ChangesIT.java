@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.tailrace.pg.TestConnector;
+import io.tailrace.testkit.Json;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
 import io.tailrace.testkit.Received;
@@ -315,6 +316,27 @@ class ChangesIT {
                 .containsExactly("t c {tenant:7,id:1} null {id:1,tenant:7,moods:[a,b],price:AJY=}");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"DEFAULT", "FULL"})
+    void aBacklogsUpdatesAndDeletesKeepTheirKeysWhenACopyTakesTheTablesPlace(String identity) {
+        db.execute(
+                "CREATE TABLE t (id int, tenant int, v int, PRIMARY KEY (tenant, id)); ALTER TABLE t REPLICA IDENTITY "
+                        + identity,
+                "INSERT INTO t VALUES (1, 7), (2, 7)");
+        capture.start().drain();
+        capture.stop();
+        db.execute(
+                "UPDATE t SET v = 1 WHERE id = 1; DELETE FROM t WHERE id = 2",
+                "CREATE TABLE copy (LIKE t INCLUDING ALL); INSERT INTO copy SELECT * FROM t",
+                "DROP TABLE t; ALTER TABLE copy RENAME TO t");
+
+        assertThat(capture.start().await(4))
+                .map(record ->
+                        (record.value() == null ? "-" : record.json().get("op").asText())
+                                + record.key().replace("\"", ""))
+                .containsExactly("u{tenant:7,id:1}", "d{tenant:7,id:2}", "-{tenant:7,id:2}", "r{tenant:7,id:1}");
+    }
+
     @Test
     void withNoPrimaryKeyAUniqueIndexThatHasNoNullsIsTheKey() {
         db.execute("""
@@ -369,9 +391,12 @@ class ChangesIT {
     void aValueThatCannotBeRepresentedChangesOnlyItsColumn() {
         db.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, price numeric(8,2) NOT NULL, n int NOT NULL); INSERT INTO t VALUES (1, 'NaN', 1), (2, 1, 1)");
-        List<Received> records =
-                capture.set("value.converter.schemas.enable=true").start().drain();
+        List<Received> records = capture.set("key.converter.schemas.enable=true", "value.converter.schemas.enable=true")
+                .start()
+                .drain();
 
+        assertThat(Json.parse(records.get(0).key()).get("schema"))
+                .isEqualTo(Json.parse(records.get(1).key()).get("schema"));
         assertThat(records.get(0).json().at("/schema/fields/1/fields"))
                 .map(field -> field.get("optional").asBoolean())
                 .containsExactly(false, true, false);
@@ -400,8 +425,14 @@ class ChangesIT {
         try (JsonConverter converter = new JsonConverter()) {
             converter.configure(Map.of("schemas.enable", "false"), true);
             Map<String, Object> key = new TreeMap<>(Map.of("name", "é😀", "x", Double.valueOf("2e23")));
-            assertThat(capture.start().drain().get(0).key())
-                    .isEqualTo(new String(converter.fromConnectData("t", null, key), UTF_8));
+            capture.set("signal.poll.interval.ms=50").start();
+            // A snapshot, an update, a read after a migration, a delete and its tombstone.
+            db.execute("UPDATE t SET x = x", "ALTER TABLE t ADD later int DEFAULT 1");
+            capture.await(3);
+            db.execute("DELETE FROM t");
+            assertThat(capture.await(5))
+                    .map(Received::key)
+                    .containsOnly(new String(converter.fromConnectData("t", null, key), UTF_8));
         }
     }
 
