@@ -56,7 +56,8 @@ class RecreatedTopicIT {
         Feed(KafkaBroker kafka, ConnectWorker worker, Map<String, String> more) {
             this.kafka = kafka;
             this.worker = worker;
-            db.execute("CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 0)");
+            db.execute(
+                    "CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT 0); CREATE TABLE other (id serial PRIMARY KEY)");
             kafka.createTopic(topic, 4);
             Map<String, String> settings = db.connectorSettings();
             settings.putAll(more);
@@ -65,7 +66,7 @@ class RecreatedTopicIT {
         }
 
         void fill() {
-            db.execute("INSERT INTO t SELECT generate_series(1, 40)");
+            db.execute("INSERT INTO t SELECT generate_series(1, 40); INSERT INTO other DEFAULT VALUES");
             db.awaitCaughtUp(db.name());
             before.addAll(read());
         }
@@ -82,6 +83,13 @@ class RecreatedTopicIT {
                     .map(record -> record.json().at("/after/id").asInt())
                     .findFirst()
                     .orElseThrow();
+            // The offset of the second of these is read back from the worker's store while an update hangs.
+            try (TopicReader other = kafka.reader(db.name() + ".public.other")) {
+                for (int count = 2; count <= 3; count++) {
+                    db.execute("INSERT INTO other DEFAULT VALUES");
+                    other.awaitDistinct(count);
+                }
+            }
             db.execute("UPDATE t SET v = 1 WHERE id = " + id + "; UPDATE t SET v = 1 WHERE id <> " + id);
             db.execute("UPDATE t SET v = 2");
         }

@@ -37,7 +37,6 @@ public final class PostgresSourceTask extends SourceTask {
     private volatile @Nullable Running running;
     private volatile @Nullable Thread poller;
     private volatile boolean committedBetweenPolls;
-    /** A restart then repeats nothing, and a transaction that hangs would hold up any read of the offsets. */
     private volatile boolean exactlyOnce;
 
     private record Running(
@@ -72,8 +71,8 @@ public final class PostgresSourceTask extends SourceTask {
             WorkerDestination destination =
                     new WorkerDestination(config.format(), store.offsets(), queue, heartbeats, truncates, guard);
             Connector engine = new Connector(config, store, destination);
-            RestartRequester restarts =
-                    new RestartRequester(config.name(), settings, queue, topics, () -> exactlyOnce || store.answers());
+            RestartRequester restarts = new RestartRequester(
+                    config.name(), settings, queue, topics, store, () -> exactlyOnce || settings.hasOwnOffsetsTopic());
             running = new Running(engine, store, destination, queue, topics, restarts, guard);
             engine.start();
             engine.registerMBeans();

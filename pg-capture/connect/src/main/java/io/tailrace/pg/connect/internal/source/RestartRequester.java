@@ -32,20 +32,27 @@ final class RestartRequester implements AutoCloseable {
     private final RestartRequests requests;
     private final RecordQueue queue;
     private final TopicChanges topics;
-    private final BooleanSupplier mayRestart;
+    private final WorkerOffsetStore store;
+    private final BooleanSupplier sharesProducer;
     private final int earlierStalls;
     private final long startNanos = System.nanoTime();
     private final Thread thread;
     private volatile @Nullable String failure;
 
-    /** {@code mayRestart} blocks while the brokers are away, when a restart would only repeat records. */
+    /** {@code sharesProducer} says whether a read of the store would wait for the record that hangs. */
     RestartRequester(
-            String name, WorkerSettings settings, RecordQueue queue, TopicChanges topics, BooleanSupplier mayRestart) {
+            String name,
+            WorkerSettings settings,
+            RecordQueue queue,
+            TopicChanges topics,
+            WorkerOffsetStore store,
+            BooleanSupplier sharesProducer) {
         this.name = name;
         this.requests = settings.restartRequests();
         this.queue = queue;
         this.topics = topics;
-        this.mayRestart = mayRestart;
+        this.store = store;
+        this.sharesProducer = sharesProducer;
         String last = settings.written().getOrDefault(RestartListener.SETTING, "");
         this.earlierStalls = last.matches("\\d .*") ? last.charAt(0) - '0' : 0;
         thread = new Thread(this::watch, "tailrace-stalls-" + name);
@@ -83,7 +90,11 @@ final class RestartRequester implements AutoCloseable {
         boolean relapse = System.nanoTime() - startNanos < RELAPSE.plus(longer).toNanos();
         Duration timeout = relapse ? longer : STALL_TIMEOUT;
         // A producer that has delivered nothing has nothing out of date, so a new one would do no better.
-        if (!topics.hasArrivals() || queue.stalledTopic(timeout).isEmpty() || !mayRestart.getAsBoolean()) {
+        if (!topics.hasArrivals() || queue.stalledTopic(timeout).isEmpty()) {
+            return;
+        }
+        // While the brokers are away, a restart would only repeat records.
+        if (!sharesProducer.getAsBoolean() && !store.answers()) {
             return;
         }
         Thread.sleep(RECOVERY.toMillis());
@@ -101,6 +112,7 @@ final class RestartRequester implements AutoCloseable {
     private void ask(String cause, int stalls, BooleanSupplier stillDue) throws InterruptedException {
         log.warn("[{}] {}, so the task asks to be restarted, and will go on from the stored offset", name, cause);
         String request = stalls + " " + System.currentTimeMillis();
+        store.suspendReads();
         while (stillDue.getAsBoolean()) {
             try {
                 requests.post(request);
@@ -111,6 +123,7 @@ final class RestartRequester implements AutoCloseable {
             Thread.sleep(RECOVERY.toMillis());
         }
         requests.disconnect();
+        store.resumeReads();
     }
 
     @Override

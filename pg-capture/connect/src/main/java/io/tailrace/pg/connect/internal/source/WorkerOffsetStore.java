@@ -31,6 +31,8 @@ final class WorkerOffsetStore implements OffsetStore {
     private final Thread thread;
     private final boolean hasDebeziumOffset;
     private final StoredOffset debeziumOffset;
+    private volatile boolean suspended;
+    private volatile boolean closed;
 
     /** Reads where the connector left off, or else where Debezium's did. */
     WorkerOffsetStore(String name, String topicPrefix, OffsetStorageReader reader) {
@@ -87,16 +89,32 @@ final class WorkerOffsetStore implements OffsetStore {
         }
     }
 
+    /**
+     * Stops reading offsets back, and ends a read that is under way. The store may share the task's producer, which a read
+     * flushes while it holds a lock. A worker takes that lock to cancel the task, and so would hang with the record.
+     */
+    void suspendReads() {
+        suspended = true;
+        thread.interrupt();
+    }
+
+    void resumeReads() {
+        suspended = false;
+        flushed();
+    }
+
     private void readBack() {
-        try {
-            while (true) {
+        while (!closed) {
+            try {
                 flushes.acquire();
                 flushes.drainPermits();
-                readOnce();
+                if (!suspended) {
+                    readOnce();
+                }
                 Thread.sleep(READ_INTERVAL.toMillis());
+            } catch (InterruptedException e) {
+                log.debug("[{}] no longer reads the stored offset back", name);
             }
-        } catch (InterruptedException closed) {
-            Thread.currentThread().interrupt();
         }
     }
 
@@ -107,8 +125,8 @@ final class WorkerOffsetStore implements OffsetStore {
                 flushed();
             }
         } catch (ConnectException | Failure e) {
-            if (e.getCause() instanceof InterruptedException closed) {
-                throw closed;
+            if (Thread.interrupted() || e.getCause() instanceof InterruptedException) {
+                throw new InterruptedException();
             }
             log.warn("[{}] cannot read the stored offset, so the slot waits: {}", name, e.getMessage());
         }
@@ -136,6 +154,7 @@ final class WorkerOffsetStore implements OffsetStore {
 
     @Override
     public void close() {
+        closed = true;
         thread.interrupt();
     }
 }

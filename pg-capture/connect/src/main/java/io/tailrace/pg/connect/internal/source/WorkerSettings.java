@@ -74,6 +74,10 @@ final class WorkerSettings {
                 config.name() + ' ' + config.delivery().slot());
     }
 
+    boolean hasOwnOffsetsTopic() {
+        return !value("offsets.storage.topic").isEmpty();
+    }
+
     boolean commitsAtIntervals() {
         return is("transaction.boundary", "interval");
     }

@@ -7,7 +7,11 @@ import io.tailrace.pg.internal.offset.Offset;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.junit.jupiter.api.Test;
 
@@ -44,5 +48,39 @@ class WorkerOffsetStoreTest implements OffsetStorageReader {
     @Override
     public <T> Map<Map<String, T>, Map<String, Object>> offsets(Collection<Map<String, T>> partitions) {
         throw new UnsupportedOperationException();
+    }
+
+    @Test
+    void aReadThatHangsIsEndedWhenReadsAreSuspendedAndIsMadeAgainLater() {
+        AtomicBoolean hangs = new AtomicBoolean();
+        AtomicInteger reading = new AtomicInteger();
+        OffsetStorageReader reader = new OffsetStorageReader() {
+            @Override
+            public <T> Map<String, Object> offset(Map<String, T> partition) {
+                reading.incrementAndGet();
+                try {
+                    new CountDownLatch(hangs.get() ? 1 : 0).await();
+                    return null;
+                } catch (InterruptedException e) {
+                    throw new ConnectException("Failed to fetch offsets.", new InterruptException(e));
+                } finally {
+                    reading.decrementAndGet();
+                }
+            }
+
+            @Override
+            public <T> Map<Map<String, T>, Map<String, Object>> offsets(Collection<Map<String, T>> partitions) {
+                throw new UnsupportedOperationException();
+            }
+        };
+        try (WorkerOffsetStore store = new WorkerOffsetStore("test", "test", reader)) {
+            hangs.set(true);
+            store.flushed();
+            await().until(() -> reading.get() == 1);
+            store.suspendReads();
+            await().until(() -> reading.get() == 0);
+            store.resumeReads();
+            await().until(() -> reading.get() == 1);
+        }
     }
 }
