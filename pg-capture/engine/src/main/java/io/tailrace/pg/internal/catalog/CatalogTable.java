@@ -15,11 +15,18 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
     /**
      * A column, with the fields of {@link TableDefinition.Column}.
      *
+     * @param typeHash see {@link TypeHashes#ofType}
      * @param labels the labels of its enum by OID
      * @param fillsOldRows whether rows that are older than the column read its default
      */
     record Column(
-            int number, String name, int encoding, long version, SortedMap<Long, String> labels, boolean fillsOldRows) {
+            int number,
+            String name,
+            int encoding,
+            int typeHash,
+            long version,
+            SortedMap<Long, String> labels,
+            boolean fillsOldRows) {
         boolean isSent() {
             return encoding != 0;
         }
@@ -28,9 +35,21 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
             return List.copyOf(labels.headMap(lastLabel + 1).values()).hashCode();
         }
 
+        /** Whether this is the hash of its type, or of one of its labels. */
+        boolean has(int hash) {
+            return hash == typeHash || labels.values().stream().anyMatch(label -> TypeHashes.ofLabel(label) == hash);
+        }
+
         TableDefinition.Column remembered() {
             long lastLabel = labels.isEmpty() ? 0 : labels.lastKey();
-            return new TableDefinition.Column(number, name, encoding, version, lastLabel, hashOfLabelsUpTo(lastLabel));
+            return new TableDefinition.Column(
+                    number,
+                    name,
+                    encoding,
+                    TypeHashes.withLabels(typeHash, labels.values()),
+                    version,
+                    lastLabel,
+                    hashOfLabelsUpTo(lastLabel));
         }
     }
 
@@ -85,6 +104,7 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
                 columns.stream().map(Column::remembered).toList(),
                 root().lastColumn,
                 Map.of(),
+                Map.of(),
                 partitions.stream()
                         .map(partition -> partition.remembered(hasRows.test(partition)))
                         .toList(),
@@ -105,6 +125,7 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
                         .max()
                         .orElse(0),
                 streamed.otherNames(),
+                streamed.otherTypes(),
                 Stream.concat(
                                 Stream.of(
                                         new TableDefinition.Partition(oid, root().hasStorage() ? oid : 0, 0, true, 0)),

@@ -22,9 +22,6 @@ import java.util.TreeMap;
 /** Reads {@link CatalogTable}s. It takes no lock on a user's table. */
 final class CatalogTableReader {
     private static final String TASK = "look for migrations";
-    private static final long TEXT = 25;
-    private static final long VARCHAR = 1043;
-    private static final long NUMERIC = 1700;
 
     private static final String TREE = """
             WITH RECURSIVE tree (root, oid, parent, attachment, depth) AS (
@@ -78,10 +75,10 @@ final class CatalogTableReader {
     private static final String LABELS =
             USED_TYPES + "SELECT column_type, e.oid, enumlabel FROM used JOIN pg_enum e ON enumtypid = type";
 
-    /** A composite value's text has a place for each attribute that its type has today. */
+    /** A composite value's text has a place for each attribute that its type has today. Dropped ones show that it had others. */
     private static final String ATTRIBUTES = USED_TYPES + """
-            SELECT column_type, string_agg(concat(type, '.', attnum), ' ' ORDER BY type, attnum)
-            FROM used JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+            SELECT column_type, string_agg(concat(type, '.', attnum, attisdropped), ' ' ORDER BY type, attnum)
+            FROM used JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = typrelid AND attnum > 0
             GROUP BY 1
             """;
 
@@ -201,6 +198,7 @@ final class CatalogTableReader {
                                 child.isPresent() && !column.inherited
                                         ? 0
                                         : encodingOf(table, column, attributes.getOrDefault(column.type, "")),
+                                TypeHashes.ofType(column.type, column.modifier),
                                 column.version,
                                 labels.getOrDefault(column.type, new TreeMap<>()),
                                 filling.contains(column.name)))
@@ -220,10 +218,7 @@ final class CatalogTableReader {
             return 0;
         }
         int mask = config.masks().of(ruleNames).map(MaskRules.Rule::fingerprint).orElse(0);
-        // A longer limit on text, or more digits before the decimal point, changes no value.
-        boolean text = column.type == TEXT || column.type == VARCHAR;
-        int modifier = column.type == NUMERIC && column.modifier >= 0 ? column.modifier & 0xffff : column.modifier;
-        return Objects.hash(text ? TEXT : column.type, text ? 0 : modifier, mask, attributes) * 2 + 1;
+        return Objects.hash(TypeHashes.ofType(column.type, column.modifier), mask, attributes) * 2 + 1;
     }
 
     /** An excluded column is still sent in a key. A table is first read here before any key of it has been sent. */

@@ -56,15 +56,40 @@ final class ColumnComparison {
         for (CatalogTable.Column column : now.columns()) {
             if (column.isSent()) {
                 Optional<TableDefinition.Column> was = earlier(column.number());
-                // The stream may already have shown the key under its new names.
-                boolean inKey = was.isPresent()
-                        && (context.key().contains(was.get().name())
-                                || context.key().contains(column.name()));
                 (was.isPresent() ? changeOf(was.get(), column, rewritten) : changeOfNew(column, hasNewFile))
-                        .ifPresent(what -> changes.add(new Change("column [" + column.name() + "] " + what, inKey)));
+                        .or(() -> hasLostSentType(column)
+                                ? Optional.of("was sent with a type or a label that it no longer has")
+                                : Optional.empty())
+                        .ifPresent(what -> changes.add(
+                                new Change("column [" + column.name() + "] " + what, isInEarlierKeys(column))));
             }
         }
         return changes;
+    }
+
+    /** Whether the topic may have keys with other values of this column, or of one whose place it has taken. */
+    private boolean isInEarlierKeys(CatalogTable.Column column) {
+        // The stream may already have shown the key under its new names.
+        boolean inKey = context.key().contains(column.name());
+        return earlier(column.number())
+                .map(was -> inKey || context.key().contains(was.name()))
+                .orElseGet(() -> inKey && (mayReplaceAnother(column) || hasLostSentType(column)));
+    }
+
+    /** Whether the stream has had a change whose key had another type or label than at the earlier reading. */
+    boolean wasSentWithOtherKeyType() {
+        return sentTypes().anyMatch(sent -> context.key().contains(sent.column()));
+    }
+
+    private boolean hasLostSentType(CatalogTable.Column column) {
+        return sentTypes().anyMatch(sent -> sent.column().equals(column.name()) && !column.has(sent.hash()));
+    }
+
+    /** Those of {@link TableDefinition#otherTypes} that were sent before the later reading. */
+    private Stream<TableDefinition.SentType> sentTypes() {
+        return before.otherTypes().entrySet().stream()
+                .filter(other -> other.getValue() < context.walEnd())
+                .map(Map.Entry::getKey);
     }
 
     private Optional<String> changeOf(TableDefinition.Column was, CatalogTable.Column column, boolean rewritten) {
@@ -141,6 +166,13 @@ final class ColumnComparison {
             }
         });
         now.columns().forEach(column -> others.remove(column.name()));
+        return others;
+    }
+
+    /** The next {@link TableDefinition#otherTypes}, which are those that the next reading must judge. */
+    Map<TableDefinition.SentType, Long> nextOtherTypes() {
+        Map<TableDefinition.SentType, Long> others = new HashMap<>(before.otherTypes());
+        sentTypes().forEach(others::remove);
         return others;
     }
 }

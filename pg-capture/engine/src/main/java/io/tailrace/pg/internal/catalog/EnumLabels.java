@@ -9,11 +9,17 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The labels that a table's schemas list for its enums. PostgreSQL does not describe a table again when one is added. */
+/**
+ * The labels that a table's schemas list for its enums, and those that its rows have used. PostgreSQL does not describe a table
+ * again when one is added or renamed.
+ */
 public final class EnumLabels {
     private final List<Labelled> columns = new ArrayList<>();
 
-    private record Labelled(int index, ValueReader reader, Set<String> labels) {}
+    private record Labelled(int index, ValueReader reader, Set<String> listed, Set<String> used) {}
+
+    /** A label in the column at {@code index}, whose schema may or may not list it. */
+    public record Use(int index, String label, boolean isListed) {}
 
     /** Takes note of a column, if its type is an enum, or an array or a domain of one. */
     void add(int index, PgType type, ValueReader reader) {
@@ -22,20 +28,32 @@ public final class EnumLabels {
         } else if (type instanceof PgType.Array array) {
             add(index, array.element(), reader);
         } else if (type instanceof PgType.Enumeration enumeration) {
-            columns.add(new Labelled(index, reader, new HashSet<>(enumeration.labels())));
+            columns.add(new Labelled(index, reader, Set.copyOf(enumeration.labels()), new HashSet<>()));
         }
     }
 
-    /** Returns whether the row has a label that is neither listed nor was in an earlier row. */
-    public boolean addNewLabels(Tuple row) {
-        boolean found = false;
+    /** The labels that the schema of the column at {@code index} lists. */
+    Set<String> listed(int index) {
+        return columns.stream()
+                .filter(column -> column.index == index)
+                .findFirst()
+                .map(Labelled::listed)
+                .orElse(Set.of());
+    }
+
+    /** Returns the labels of the row that no earlier row had in the same column. */
+    public List<Use> firstUses(Tuple row) {
+        if (columns.isEmpty()) {
+            return List.of();
+        }
+        List<Use> uses = new ArrayList<>(0);
         for (Labelled column : columns) {
             int index = column.index;
             if (row.cell(index) == Tuple.Cell.TEXT) {
-                found |= addAll(column.reader.read(row.bytes(), row.from(index), row.to(index)), column.labels);
+                addAll(column.reader.read(row.bytes(), row.from(index), row.to(index)), column, uses);
             }
         }
-        return found;
+        return uses;
     }
 
     /** Takes over what an earlier description of the same relation has met, since a renamed label is in no list. */
@@ -43,18 +61,15 @@ public final class EnumLabels {
         for (Labelled old : earlier.columns) {
             columns.stream()
                     .filter(column -> column.index == old.index)
-                    .forEach(column -> column.labels.addAll(old.labels));
+                    .forEach(column -> column.used.addAll(old.used));
         }
     }
 
-    private static boolean addAll(@Nullable Object value, Set<String> labels) {
-        if (!(value instanceof List<?> items)) {
-            return value instanceof String label && labels.add(label);
+    private static void addAll(@Nullable Object value, Labelled column, List<Use> uses) {
+        if (value instanceof List<?> items) {
+            items.forEach(item -> addAll(item, column, uses));
+        } else if (value instanceof String label && column.used.add(label)) {
+            uses.add(new Use(column.index, label, column.listed.contains(label)));
         }
-        boolean added = false;
-        for (Object item : items) {
-            added |= addAll(item, labels);
-        }
-        return added;
     }
 }

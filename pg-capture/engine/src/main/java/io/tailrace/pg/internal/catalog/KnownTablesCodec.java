@@ -230,6 +230,7 @@ final class KnownTablesCodec {
             out.writeShort(column.number());
             CompressedFields.writeText(out, column.name());
             out.writeInt(column.encoding());
+            out.writeInt(column.typeAndLabels());
             out.writeLong(column.version());
             out.writeLong(column.lastLabel());
             out.writeInt(column.labelsHash());
@@ -237,6 +238,11 @@ final class KnownTablesCodec {
         out.writeShort(definition.lastNumber());
         writeAll(out, new TreeMap<>(definition.otherNames()).entrySet(), entry -> {
             CompressedFields.writeText(out, entry.getKey());
+            out.writeLong(entry.getValue());
+        });
+        writeAll(out, definition.otherTypes().entrySet(), entry -> {
+            CompressedFields.writeText(out, entry.getKey().column());
+            out.writeInt(entry.getKey().hash());
             out.writeLong(entry.getValue());
         });
         writeAll(out, definition.partitions(), partition -> {
@@ -258,11 +264,19 @@ final class KnownTablesCodec {
                                 in.readShort(),
                                 CompressedFields.readText(in),
                                 in.readInt(),
+                                in.readInt(),
                                 in.readLong(),
                                 in.readLong(),
                                 in.readInt())),
                 in.readShort(),
                 readAll(in, () -> Map.entry(CompressedFields.readText(in), in.readLong())).stream()
+                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, Math::min)),
+                readAll(
+                                in,
+                                () -> Map.entry(
+                                        new TableDefinition.SentType(CompressedFields.readText(in), in.readInt()),
+                                        in.readLong()))
+                        .stream()
                         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue, Math::min)),
                 readAll(
                         in,

@@ -197,12 +197,19 @@ final class Migration {
 
     private void compareColumns(boolean rewritten) {
         List<ColumnComparison.Change> found = columns.changes(hasAnyNewFile(), rewritten);
-        if (found.isEmpty() || !sample(now.root()).hasRows()) {
+        if (found.isEmpty()) {
             return;
         }
+        boolean hasRows = sample(now.root()).hasRows();
+        // Deletes after the migration have the new keys. A rewrite counts the pages, as does the building of an index.
+        boolean mayHaveHadRows = hasRows
+                || columns.wasSentWithOtherKeyType()
+                || now.partitions().stream().anyMatch(CatalogTable.Partition::hasPages);
         for (ColumnComparison.Change change : found) {
-            changes.add(change.cause());
-            if (change.inKey()) {
+            if (hasRows) {
+                changes.add(change.cause());
+            }
+            if (change.inKey() && mayHaveHadRows) {
                 losses.add(change.cause()
                         + ", and it is part of the key, so the topic may still have rows under their earlier keys");
             }
@@ -269,6 +276,7 @@ final class Migration {
                 now.columns().stream().map(CatalogTable.Column::remembered).toList(),
                 now.root().lastColumn(),
                 columns.nextOtherNames(!changes.isEmpty()),
+                columns.nextOtherTypes(),
                 nextPartitions(brought),
                 mayBeUnseen(before.truncate()) ? before.truncate() : TableDefinition.Truncate.NONE);
     }

@@ -109,17 +109,18 @@ public final class TableCatalog {
         Map<String, Set<String>> doubtful = sensitiveColumns.doubtfulNames(relation, catalogColumns);
         Table table = layoutOf(relation, catalogColumns, parent, doubtful).apply(relation);
         knownTables.noteKey(table, () -> Cluster.walEnd(sql));
-        if (!knownTables.wasPartition(relation.oid()) || knownTables.isTracked(relation.oid())) {
-            knownTables.noteColumns(relation.oid(), namesOf(table.columns()), transaction.commitLsn());
-        }
-        if (config.hidesColumns() || parent.isPresent() || !remembered.equals(knownTables.columnsOf(relation.oid()))) {
-            // The catalog may no longer say this when the change is replayed.
-            knownTables.store();
-        }
         EnumLabels labels = new EnumLabels();
         for (int index = 0; index < table.width(); index++) {
             PgType.Domain type = typeOf(relation, relation.attributes().get(index));
             labels.add(index, type, columnTypes.of(type.base(), type.modifier()).java());
+        }
+        if (!knownTables.wasPartition(relation.oid()) || knownTables.isTracked(relation.oid())) {
+            knownTables.noteColumns(relation.oid(), namesOf(table.columns()), transaction.commitLsn());
+            noteTypes(relation, table, labels, transaction);
+        }
+        if (config.hidesColumns() || parent.isPresent() || !remembered.equals(knownTables.columnsOf(relation.oid()))) {
+            // The catalog may no longer say this when the change is replayed.
+            knownTables.store();
         }
         Set<List<String>> identities = partitions
                 .partialIdentities()
@@ -131,6 +132,42 @@ public final class TableCatalog {
                 labels,
                 hasDeferrableKey(relation),
                 !doubtful.isEmpty());
+    }
+
+    private void noteTypes(Message.Relation relation, Table table, EnumLabels labels, Transaction transaction) {
+        sentColumns(table).forEach(column -> {
+            int type = typeHashOf(relation, column);
+            TableDefinition.SentType sent = new TableDefinition.SentType(column.name(), type);
+            int withLabels = TypeHashes.withLabels(type, labels.listed(column.index()));
+            knownTables.redefine(relation.oid(), known -> known.with(sent, withLabels, transaction.commitLsn()));
+        });
+    }
+
+    /** Notes that the stream sends a label, which may be renamed before the catalog is next read. */
+    public void noteLabel(StreamedTable described, EnumLabels.Use use, Transaction transaction) {
+        Message.Relation relation = described.relation();
+        Set<String> labels = new HashSet<>(described.enumLabels().listed(use.index()));
+        labels.add(use.label());
+        sentColumns(described.table())
+                .filter(column -> column.index() == use.index())
+                .forEach(column -> {
+                    TableDefinition.SentType sent =
+                            new TableDefinition.SentType(column.name(), TypeHashes.ofLabel(use.label()));
+                    int withLabels = TypeHashes.withLabels(typeHashOf(relation, column), labels);
+                    knownTables.redefine(
+                            relation.oid(), known -> known.with(sent, withLabels, transaction.commitLsn()));
+                });
+        // A replay passes over the rows that were sent.
+        knownTables.store();
+    }
+
+    private static Stream<Column> sentColumns(Table table) {
+        return Stream.concat(table.columns().stream(), table.key().stream());
+    }
+
+    private static int typeHashOf(Message.Relation relation, Column column) {
+        Message.Attribute attribute = relation.attributes().get(column.index());
+        return TypeHashes.ofType(attribute.typeOid(), attribute.typeModifier());
     }
 
     /**

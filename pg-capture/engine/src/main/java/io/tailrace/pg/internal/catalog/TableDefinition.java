@@ -17,6 +17,8 @@ import java.util.stream.Stream;
  * @param lastNumber the highest number that a column of it has had
  * @param otherNames the other columns that its topic has. Each has the LSN of the commit at which the
  *     stream first showed it, or 0 once it is known to be gone.
+ * @param otherTypes the types and labels that the stream has sent, and that {@code columns} may lack. Each has the LSN of the
+ *     commit at which the stream first showed it.
  * @param partitions the table itself, and then its partitions at any depth
  * @param truncate the last TRUNCATE of the whole table that was streamed, until a comparison has allowed for it
  */
@@ -24,20 +26,24 @@ record TableDefinition(
         List<Column> columns,
         int lastNumber,
         Map<String, Long> otherNames,
+        Map<SentType, Long> otherTypes,
         List<Partition> partitions,
         Truncate truncate) {
-    static final TableDefinition UNKNOWN = new TableDefinition(List.of(), 0, Map.of(), List.of(), Truncate.NONE);
+    static final TableDefinition UNKNOWN =
+            new TableDefinition(List.of(), 0, Map.of(), Map.of(), List.of(), Truncate.NONE);
 
     /**
      * A column.
      *
      * @param number its {@code attnum}
      * @param encoding a hash of what decides how its values are written, or 0 if they are not sent
+     * @param typeAndLabels see {@link TypeHashes#withLabels}
      * @param version the {@code xmin} of its row in the catalog
      * @param lastLabel the OID of the newest label of its enum, or 0
      * @param labelsHash a hash of the labels up to that one
      */
-    record Column(int number, String name, int encoding, long version, long lastLabel, int labelsHash) {
+    record Column(
+            int number, String name, int encoding, int typeAndLabels, long version, long lastLabel, int labelsHash) {
         boolean isSent() {
             return encoding != 0;
         }
@@ -63,6 +69,9 @@ record TableDefinition(
         }
     }
 
+    /** A column, and the hash of a type or of an enum's label that it was sent with. */
+    record SentType(String column, int hash) {}
+
     record Truncate(long xid, long commitLsn) {
         static final Truncate NONE = new Truncate(0, 0);
     }
@@ -81,7 +90,7 @@ record TableDefinition(
                 columns.stream().collect(partitioningBy(column -> key.contains(column.name)));
         List<Column> kept = new ArrayList<>(inKey.getOrDefault(true, List.of()));
         kept.add(summaryOf(inKey.getOrDefault(false, List.of())));
-        return new TableDefinition(kept, lastNumber, otherNames, partitions, truncate);
+        return new TableDefinition(kept, lastNumber, otherNames, otherTypes, partitions, truncate);
     }
 
     /** A column with the number 0, which shows only whether any of these columns has changed. */
@@ -91,7 +100,7 @@ record TableDefinition(
                         Objects.hash(column.number, column.name, column.encoding, column.version, column.labelsHash))
                 .toList()
                 .hashCode();
-        return new Column(0, "", hash, 0, 0, 0);
+        return new Column(0, "", hash, 0, 0, 0, 0);
     }
 
     boolean hasColumn(int number, String name) {
@@ -114,7 +123,7 @@ record TableDefinition(
         Stream<Partition> all = partitions.stream().anyMatch(partition -> partition.oid == oid)
                 ? partitions.stream().map(partition -> partition.oid == oid ? partition.withSentRows(true) : partition)
                 : Stream.concat(partitions.stream(), Stream.of(new Partition(oid, fileNode, 0, true, commitLsn)));
-        return new TableDefinition(columns, lastNumber, otherNames, all.toList(), truncate);
+        return new TableDefinition(columns, lastNumber, otherNames, otherTypes, all.toList(), truncate);
     }
 
     /** For an upgraded cluster, which keeps its files and columns, but in which every partition was attached anew. */
@@ -123,7 +132,7 @@ record TableDefinition(
                 .map(was -> new Partition(
                         was.oid, was.fileNode, Partition.UNKNOWN_ATTACHMENT, was.hasSentRows, was.streamedAt))
                 .toList();
-        return new TableDefinition(columns, lastNumber, otherNames, upgraded, Truncate.NONE);
+        return new TableDefinition(columns, lastNumber, otherNames, otherTypes, upgraded, Truncate.NONE);
     }
 
     /** Notes that the stream has rows with these columns. */
@@ -132,7 +141,20 @@ record TableDefinition(
         names.stream()
                 .filter(name -> summary().isEmpty() && columns.stream().noneMatch(column -> column.name.equals(name)))
                 .forEach(name -> others.putIfAbsent(name, commitLsn));
-        return new TableDefinition(columns, lastNumber, others, partitions, truncate);
+        return new TableDefinition(columns, lastNumber, others, otherTypes, partitions, truncate);
+    }
+
+    /** Notes that the stream has sent a type or a label, unless its column is known with just these {@code typeAndLabels}. */
+    TableDefinition with(SentType sent, int typeAndLabels, long commitLsn) {
+        if (summary().isPresent()
+                || otherTypes.containsKey(sent)
+                || columns.stream()
+                        .anyMatch(column -> column.typeAndLabels == typeAndLabels && column.name.equals(sent.column))) {
+            return this;
+        }
+        Map<SentType, Long> others = new HashMap<>(otherTypes);
+        others.put(sent, commitLsn);
+        return new TableDefinition(columns, lastNumber, otherNames, others, partitions, truncate);
     }
 
     /** Notes that the stream has a TRUNCATE of the whole table, after which the topic has no partition's rows. */
@@ -141,6 +163,7 @@ record TableDefinition(
                 columns,
                 lastNumber,
                 otherNames,
+                otherTypes,
                 partitions.stream()
                         .map(partition -> partition.withSentRows(false))
                         .toList(),

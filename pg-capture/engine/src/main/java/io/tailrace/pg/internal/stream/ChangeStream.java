@@ -3,6 +3,7 @@ package io.tailrace.pg.internal.stream;
 import io.tailrace.core.Operation;
 import io.tailrace.core.Position;
 import io.tailrace.core.internal.Failure;
+import io.tailrace.pg.internal.catalog.EnumLabels;
 import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.catalog.PublishedTable;
 import io.tailrace.pg.internal.catalog.RenameWatcher;
@@ -332,7 +333,13 @@ public final class ChangeStream implements AutoCloseable {
 
     /** The table's description, which is read again if the row has an enum's label that it does not list, or if it may be mistaken. */
     private StreamedTable refreshed(@Nullable Tuple row, StreamedTable described) {
-        boolean hasNewLabel = row != null && described.enumLabels().addNewLabels(row);
+        boolean hasNewLabel = false;
+        if (row != null) {
+            for (EnumLabels.Use use : described.enumLabels().firstUses(row)) {
+                catalog.noteLabel(described, use, transaction());
+                hasNewLabel |= !use.isListed();
+            }
+        }
         if (!hasNewLabel
                 && !(described.mayHideTooMuch()
                         && describedSinceCheck.add(described.table().oid()))) {
@@ -341,6 +348,7 @@ public final class ChangeStream implements AutoCloseable {
         StreamedTable fresh =
                 catalog.describeIfCaptured(described.relation(), transaction()).orElse(described);
         fresh.enumLabels().inherit(described.enumLabels());
+        reselector.forget(fresh.table().oid());
         tables.put(fresh.table().oid(), Optional.of(fresh));
         return fresh;
     }

@@ -89,6 +89,10 @@ class MigrationsIT {
                 "ALTER TABLE $ ADD extra int | UPDATE $ SET extra = 1 | ALTER TABLE $ DROP extra, ADD extra int",
                 "ALTER TABLE $ DROP n, ADD n int | UPDATE $ SET n = 1 | ALTER TABLE $ RENAME n TO m",
                 "ALTER TABLE $ RENAME n TO m | UPDATE $ SET m = 1 | ALTER TABLE $ RENAME m TO n",
+                "ALTER TYPE $_mood ADD VALUE 'calm' | UPDATE $ SET mood = 'calm' | ALTER TYPE $_mood RENAME VALUE 'calm' TO 'cool'",
+                "ALTER TYPE $_mood RENAME VALUE 'sad' TO 'blue' | UPDATE $ SET n = 0 | ALTER TYPE $_mood RENAME VALUE 'blue' TO 'sad'",
+                "ALTER TABLE $ ADD extra $_mood | UPDATE $ SET extra = mood, mood = NULL | ALTER TABLE $ DROP mood"
+                        + " | ALTER TYPE $_mood RENAME VALUE 'sad' TO 'blue'",
                 "ALTER TYPE $_mood RENAME VALUE 'sad' TO 'blue'");
         migrate(PLAIN, whileStopped, migrations);
         assertInStep(migrations);
@@ -108,6 +112,8 @@ class MigrationsIT {
                 "ALTER TABLE $ ALTER note TYPE text",
                 "ALTER TABLE $ DROP n",
                 "ALTER TABLE $ DROP n, ADD extra int",
+                "ALTER TABLE $ ADD extra varchar(5) | UPDATE $ SET extra = 'a' | ALTER TABLE $ ALTER extra TYPE text",
+                "ALTER TYPE $_mood ADD VALUE 'calm' | UPDATE $ SET mood = 'calm' | ALTER TYPE $_mood ADD VALUE 'cool'",
                 "ALTER TYPE $_mood ADD VALUE 'calm' BEFORE 'sad'");
         migrate(PLAIN, whileStopped, migrations);
         assertInStep(migrations);
@@ -164,6 +170,23 @@ class MigrationsIT {
         migrate(PLAIN, false, List.of("ALTER TABLE $ ALTER id TYPE int USING id + 100"));
         assertThat(source.outOfStep().get("public.t0")).contains("column [id] was rewritten", "earlier keys");
         assertThat(source.replayed("t0")).containsAllEntriesOf(source.rows("t0"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void soIsAKeyWhoseColumnIsReplacedOrWhoseRowsAreThenDeleted(boolean whileStopped) {
+        List<String> migrations = List.of(
+                "ALTER TABLE $ ADD next bigint | UPDATE $ SET next = id + 100"
+                        + " | ALTER TABLE $ DROP id, ADD PRIMARY KEY (next); ALTER TABLE $ RENAME next TO id",
+                "ALTER TABLE $ DROP id, ADD id uuid PRIMARY KEY DEFAULT md5(random()::text)::uuid",
+                "ALTER TABLE $ ALTER id TYPE int USING id + 100; DELETE FROM $",
+                "ALTER TABLE $ ALTER id TYPE text; DELETE FROM $ | VACUUM FULL $");
+        migrate(PLAIN, whileStopped, migrations);
+        Map<String, String> outOfStep = source.outOfStep();
+        IntStream.range(0, migrations.size())
+                .forEach(i -> assertThat(outOfStep.get("public.t" + i))
+                        .as(migrations.get(i))
+                        .contains("column [id]", "earlier keys"));
     }
 
     @Test

@@ -236,6 +236,50 @@ class UnseenMigrationsIT {
         assertThat(source.outOfStep()).containsOnlyKeys("public.truncated");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rowsThatWereSentWithATypeThatNoReadingOfTheCatalogHasAreReadAgain(boolean whileStopped) {
+        create("added", "reverted", "composite");
+        db.execute(
+                "ALTER TABLE reverted ADD price numeric(5, 2) DEFAULT 1.25",
+                "CREATE TYPE pair AS (a int, b int); ALTER TABLE composite ADD v pair; UPDATE composite SET v = (1, 2)");
+        capture.set("include.unknown.datatypes=true").start();
+        source.settle();
+        // None of these rewrites a table.
+        String[] statements = {
+            "ALTER TABLE added ADD price numeric(5, 2); UPDATE added SET price = 1.25; ALTER TABLE added ALTER price TYPE numeric",
+            "ALTER TABLE reverted ALTER n TYPE oid; UPDATE reverted SET price = 2; ALTER TABLE reverted ALTER n TYPE int",
+            "ALTER TYPE pair ADD ATTRIBUTE c int; UPDATE composite SET n = 0; ALTER TYPE pair DROP ATTRIBUTE c"
+        };
+        if (whileStopped) {
+            source.restartAfter(statements);
+        } else {
+            db.execute(statements);
+        }
+        source.settle();
+
+        assertThat(List.of("added", "reverted", "composite"))
+                .allSatisfy(table -> assertThat(source.reread(table)).containsExactly(1, 2, 3, 4, 5, 6));
+        assertThat(source.outOfStep()).isEmpty();
+    }
+
+    @Test
+    void aColumnThatWasHiddenInDoubtHasItsLargeValuesReadBackAfterwards() {
+        db.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, n int, big text, card text)",
+                "ALTER TABLE t ALTER big SET STORAGE EXTERNAL; INSERT INTO t VALUES (1, 0, repeat('b', 3000))");
+        capture.set("column.exclude.list=public.t.card").start();
+        source.settle();
+        source.restartAfter(
+                "ALTER TABLE t DROP card, ADD body text; ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
+                "UPDATE t SET body = repeat('x', 3000)");
+        source.settle();
+        db.execute("UPDATE t SET n = 1");
+        source.settle();
+
+        assertEqualToTopics("t");
+    }
+
     @Test
     void aNewKeyThatOnlyAReadShowsIsReported() {
         create("t");
