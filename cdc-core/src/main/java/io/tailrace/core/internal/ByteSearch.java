@@ -32,7 +32,8 @@ public final class ByteSearch {
         int at = from;
         for (; at + Long.BYTES <= to; at += Long.BYTES) {
             long word = (long) WORDS.get(text, at);
-            long found = equalTo('"', word) | equalTo('\\', word) | below(' ', word);
+            // Flipping one bit swaps the quote with the space, which puts it next to the control characters.
+            long found = below(' ' + 1, word ^ (ONES * ('"' ^ ' '))) | equalTo('\\', word);
             if (found != 0) {
                 return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
             }

@@ -163,8 +163,10 @@ final class ReselectReader {
         batch.keepWhile(entry -> !leftOver.contains(entry.key()));
         if (!leftOver.isEmpty()) {
             limit = batch.entries().size();
-        } else if (wasFull && batch.heapBytes() <= maxBytes / 2) {
-            limit = Math.min(MAX_KEYS, 2 * limit);
+        } else if (wasFull) {
+            // A tenth is left free, so that a batch of slightly larger values still fits.
+            long fitting = limit * (maxBytes - maxBytes / 10) / Math.max(1, batch.heapBytes());
+            limit = (int) Math.max(limit, Math.min(fitting, Math.min(MAX_KEYS, 2 * limit)));
         }
         return Outcome.READ;
     }
