@@ -357,7 +357,8 @@ public final class Publication {
                 .collect(toSet());
     }
 
-    boolean captures(PublishedTable table) {
+    /** Whether the selection has the table under this name. One that was renamed may still be published. */
+    public boolean captures(PublishedTable table) {
         return config.selection().captures(table.schema(), table.name())
                 || children().containsKey(table.oid());
     }

@@ -60,15 +60,20 @@ final class ReselectPlan {
                 .collect(toSet());
     }
 
-    /** Makes a plan without locking the table. There is none if the table is no longer published. */
+    /**
+     * Makes a plan without locking the table. There is none if the table is no longer published. If it now has a name
+     * that is not captured, its present values are not meant for the topic, so the plan finds no row.
+     */
     static Optional<ReselectPlan> of(Sql sql, CaptureConfig config, TableCatalog catalog, StreamedTable streamed) {
         long oid = streamed.relation().oid();
         String version = TableVersions.of(sql, oid);
-        return new Publication(sql, config).table(oid).map(published -> {
+        Publication publication = new Publication(sql, config);
+        return publication.table(oid).map(published -> {
             Table now = catalog.describe(published);
             TableShape shape = new TableShape(sql, published);
             List<KeyColumn> key = shape.uniqueKey(
                             now.key().stream().map(Column::name).toList())
+                    .filter(columns -> publication.captures(published))
                     .filter(columns ->
                             columns.stream().allMatch(column -> shape.hasAsIn(streamed.relation(), column.name())))
                     .orElse(List.of());

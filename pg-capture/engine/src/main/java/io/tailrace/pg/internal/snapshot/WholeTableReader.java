@@ -40,7 +40,7 @@ public record WholeTableReader(
             sql.execute("begin a load", "BEGIN READ ONLY; SET LOCAL lock_timeout = '1s'");
             sql.setNetworkTimeout(config.database().queryTimeout());
             Publication publication = new Publication(sql, config);
-            Optional<PublishedTable> found = publication.table(oid);
+            Optional<PublishedTable> found = publication.table(oid).filter(publication::captures);
             found.ifPresent(table -> sql.execute("lock table [" + table.qualifiedName() + "]", table.lockStatement()));
             if (found.isEmpty() || !found.equals(publication.table(oid))) {
                 return false;

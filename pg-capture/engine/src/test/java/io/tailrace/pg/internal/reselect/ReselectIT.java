@@ -228,6 +228,20 @@ class ReselectIT {
                 .noneMatch(record -> String.valueOf(record.value()).contains("private"));
     }
 
+    @Test
+    void aTableThatIsRenamedToAnExcludedNameDoesNotGiveItsNewValues() {
+        db.execute("CREATE PUBLICATION dbz_publication FOR ALL TABLES");
+        capture.set("table.exclude.list=public.secret").start();
+        source.restartAfter(
+                "UPDATE t SET n = 1", "ALTER TABLE t RENAME TO secret", "UPDATE secret SET big = 'private'");
+        source.settle();
+
+        assertThat(source.records("t"))
+                .filteredOn(record -> record.json().get("op").asText().equals("u"))
+                .hasSize(3);
+        assertThat(source.records()).noneMatch(record -> String.valueOf(record.value()).contains("private"));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"compact", "binlog"})
     void theOtherFormatsHaveTheWholeRowToo(String format) {
