@@ -98,7 +98,7 @@ public final class Change {
                         column.name(),
                         column.cell(row) == Tuple.Cell.NULL
                                 ? null
-                                : column.type().java().read(row.bytes(), row.from(index), row.to(index)));
+                                : column.type().java().read(row.bytes(index), row.from(index), row.to(index)));
             }
         }
         return Collections.unmodifiableMap(values);

@@ -113,7 +113,7 @@ final class HandlerSink implements Sink<Event> {
             return null;
         }
         Tuple row = change.newRow() != null ? change.newRow() : change.oldRow();
-        Receipt receipt = new Receipt(OVERHEAD_BYTES + (row == null ? 0L : row.bytes().length));
+        Receipt receipt = new Receipt(OVERHEAD_BYTES + (row == null ? 0L : row.heldBytes()));
         receipts.addLast(receipt);
         heldBytes += receipt.bytes;
         offeredAtNanos = System.nanoTime();

@@ -50,7 +50,7 @@ public final class EnumLabels {
         for (Labelled column : columns) {
             int index = column.index;
             if (row.cell(index) == Tuple.Cell.TEXT) {
-                addAll(column.reader.read(row.bytes(), row.from(index), row.to(index)), column, uses);
+                addAll(column.reader.read(row.bytes(index), row.from(index), row.to(index)), column, uses);
             }
         }
         return uses;

@@ -152,7 +152,7 @@ public record RowChange(
                 if (column.cell(row) == Tuple.Cell.NULL) {
                     out.json().writeNull();
                 } else {
-                    column.type().plain().write(row.bytes(), row.from(index), row.to(index), out);
+                    column.type().plain().write(row.bytes(index), row.from(index), row.to(index), out);
                 }
             }
         }

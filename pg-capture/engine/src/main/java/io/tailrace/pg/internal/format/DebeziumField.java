@@ -95,7 +95,7 @@ record DebeziumField(
         int index = column.index();
         Tuple.Cell cell = row.cell(index);
         if (cell == Tuple.Cell.TEXT || column.blanked()) {
-            encoding.writer().write(row.bytes(), row.from(index), row.to(index), out);
+            encoding.writer().write(row.bytes(index), row.from(index), row.to(index), out);
         } else if (cell == Tuple.Cell.UNCHANGED && !inKey) {
             unchanged.write(out);
         } else if (cell == Tuple.Cell.ABSENT && !inKey && column.notNull()) {

@@ -82,7 +82,7 @@ final class RootlEncoder implements RowEncoder {
             int index = column.index();
             json.writeFieldName(column.jsonName());
             switch (column.cell(row)) {
-                case TEXT -> column.text().write(row.bytes(), row.from(index), row.to(index), out);
+                case TEXT -> column.text().write(row.bytes(index), row.from(index), row.to(index), out);
                 case UNCHANGED -> json.writeString("__TOASTED_VALUE__");
                 case NULL, ABSENT -> json.writeNull();
             }

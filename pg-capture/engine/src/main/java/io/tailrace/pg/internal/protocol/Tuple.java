@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** One row's cells, as ranges of the message that carried them. Snapshot and stream both give this. */
+/** One row's cells, as ranges of the messages that carried them. Snapshot and stream both give this. */
 public final class Tuple {
     /** What a cell holds. */
     public enum Cell {
@@ -22,6 +24,9 @@ public final class Tuple {
     private final byte[] bytes;
     private final Cell[] cells;
     private final int[] bounds;
+
+    /** Each cell's message, if some came in another one. */
+    private byte @Nullable [][] messages;
 
     Tuple(byte[] bytes, int size) {
         this.bytes = bytes;
@@ -46,6 +51,25 @@ public final class Tuple {
         bounds[2 * column + 1] = to;
     }
 
+    /** Makes a cell that of another row, whose message it shares. */
+    void share(int column, Tuple source, int place) {
+        if (messages == null) {
+            messages = new byte[size()][];
+            Arrays.fill(messages, bytes);
+        }
+        messages[column] = source.bytes(place);
+        setText(column, source.from(place), source.to(place));
+        set(column, source.cell(place));
+    }
+
+    Tuple copy() {
+        Tuple copy = new Tuple(bytes, size());
+        System.arraycopy(bounds, 0, copy.bounds, 0, bounds.length);
+        System.arraycopy(cells, 0, copy.cells, 0, cells.length);
+        copy.messages = messages == null ? null : messages.clone();
+        return copy;
+    }
+
     public int size() {
         return cells.length;
     }
@@ -68,9 +92,19 @@ public final class Tuple {
         return false;
     }
 
-    /** The message, which {@link #from} and {@link #to} index. It is shared, not copied. */
-    public byte[] bytes() {
-        return bytes;
+    /** A cell's message, which {@link #from} and {@link #to} index. It is shared, not copied. */
+    public byte[] bytes(int column) {
+        return messages == null ? bytes : messages[column];
+    }
+
+    /** The length of all the messages that it keeps in memory. */
+    public long heldBytes() {
+        return messages == null
+                ? bytes.length
+                : Stream.concat(Stream.of(bytes), Stream.of(messages))
+                        .distinct()
+                        .mapToLong(message -> message.length)
+                        .sum();
     }
 
     public int from(int column) {
@@ -83,13 +117,12 @@ public final class Tuple {
 
     /** A copy of a {@link Cell#TEXT} cell. */
     public String text(int column) {
-        return new String(bytes, from(column), to(column) - from(column), UTF_8);
+        return new String(bytes(column), from(column), to(column) - from(column), UTF_8);
     }
 
     /** This row with each null as {@link Cell#ABSENT}. */
     public Tuple withNullsAbsent() {
-        Tuple copy = new Tuple(bytes, size());
-        System.arraycopy(bounds, 0, copy.bounds, 0, bounds.length);
+        Tuple copy = copy();
         Arrays.setAll(copy.cells, column -> cells[column] == Cell.NULL ? Cell.ABSENT : cells[column]);
         return copy;
     }
@@ -106,6 +139,11 @@ public final class Tuple {
                 && other.isKnown(column)
                 && (cell(column) != other.cell(column)
                         || !Arrays.equals(
-                                bytes, from(column), to(column), other.bytes, other.from(column), other.to(column)));
+                                bytes(column),
+                                from(column),
+                                to(column),
+                                other.bytes(column),
+                                other.from(column),
+                                other.to(column)));
     }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.ByteArrayOutputStream;
-import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +30,7 @@ public final class Tuples {
             }
             int place = sent ? places[column] : column;
             cells[column] = source.cell(place);
-            bytes.write(source.bytes(), source.from(place), source.to(place) - source.from(place));
+            bytes.write(source.bytes(place), source.from(place), source.to(place) - source.from(place));
             ends[column] = bytes.size();
         }
         Tuple row = new Tuple(bytes.toByteArray(), places.length);
@@ -48,19 +47,10 @@ public final class Tuples {
      * @param places for each cell of the row, its place in {@code values}, or -1 if it is to stay as it is
      */
     public static Tuple filled(Tuple row, Tuple values, int[] places) {
-        // The longer array comes first, since only the room after it is cleared before it is filled.
-        int shift = values.bytes().length;
-        byte[] bytes = Arrays.copyOf(values.bytes(), Math.addExact(shift, row.bytes().length));
-        System.arraycopy(row.bytes(), 0, bytes, shift, row.bytes().length);
-        Tuple result = new Tuple(bytes, row.size());
+        Tuple result = row.copy();
         for (int column = 0; column < row.size(); column++) {
-            int place = places[column];
-            if (place >= 0 && row.cell(column) == Tuple.Cell.UNCHANGED) {
-                result.setText(column, values.from(place), values.to(place));
-                result.set(column, values.cell(place));
-            } else {
-                result.setText(column, shift + row.from(column), shift + row.to(column));
-                result.set(column, row.cell(column));
+            if (places[column] >= 0 && row.cell(column) == Tuple.Cell.UNCHANGED) {
+                result.share(column, values, places[column]);
             }
         }
         return result;

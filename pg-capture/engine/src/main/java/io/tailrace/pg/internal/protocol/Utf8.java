@@ -18,14 +18,14 @@ public final class Utf8 {
             return false;
         }
         int from = row.from(column);
-        while (from < row.to(column) && row.bytes()[from] >= 0) {
+        while (from < row.to(column) && row.bytes(column)[from] >= 0) {
             from++;
         }
         if (from == row.to(column)) {
             return false;
         }
         try {
-            UTF_8.newDecoder().decode(ByteBuffer.wrap(row.bytes(), from, row.to(column) - from));
+            UTF_8.newDecoder().decode(ByteBuffer.wrap(row.bytes(column), from, row.to(column) - from));
             return false;
         } catch (CharacterCodingException e) {
             return true;

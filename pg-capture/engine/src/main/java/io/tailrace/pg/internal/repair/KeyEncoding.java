@@ -38,7 +38,7 @@ final class KeyEncoding {
                             (debezium
                                             ? column.type().debezium().writer()
                                             : column.type().plain())
-                                    .write(row.bytes(), row.from(index), row.to(index), out);
+                                    .write(row.bytes(index), row.from(index), row.to(index), out);
                         }
                     }
                     out.json().writeEndArray();

@@ -80,6 +80,10 @@ final class ReselectBatch {
         heapBytes += CopyQuery.heapBytes(row);
     }
 
+    int rowCount() {
+        return rows.size();
+    }
+
     long heapBytes() {
         return heapBytes;
     }

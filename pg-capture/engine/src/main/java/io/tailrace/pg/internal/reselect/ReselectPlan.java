@@ -29,9 +29,13 @@ final class ReselectPlan {
     /** The OIDs of text, json and varchar. */
     private static final Set<Long> TEXT_TYPES = Set.of(25L, 114L, 1043L);
 
+    /** The types whose equal values have the same text, in which no character is special in an array. */
+    private static final Set<String> PLAIN_KEY_TYPES = Set.of("smallint", "integer", "bigint", "uuid");
+
     private final String version;
     private final PublishedTable published;
     private final List<KeyColumn> key;
+    private final boolean hasPlainKey;
     private final int[] keyIndexes;
     private final Set<String> readable;
     private final Set<String> present;
@@ -48,6 +52,8 @@ final class ReselectPlan {
         this.version = version;
         this.published = published;
         this.key = key;
+        this.hasPlainKey =
+                key.size() == 1 && PLAIN_KEY_TYPES.contains(key.get(0).type());
         this.keyIndexes = RowKey.indexesOf(keyColumns(), streamed.relation());
         this.present = now.columns().stream().map(Column::name).collect(toSet());
         // After a migration, a name may belong to a column of another type, or to one that a mask must hide.
@@ -112,14 +118,28 @@ final class ReselectPlan {
     }
 
     /**
-     * The query for the rows that have these keys. Each row has its key's place in the list, and then the columns. The
-     * row filter applies, since the row's present values need not be meant for the topic.
+     * The query for the rows that have these keys. Each row has what {@link #keyOfResult} needs, and then the columns.
+     * The row filter applies, since the row's present values need not be meant for the topic.
      */
     CopyQuery query(List<RowKey> keys, List<Column> columns, @Nullable String rowFilter) {
         String select = Sql.identifiers(columns.stream().map(Column::name).toList()) + " FROM " + published.sqlSource()
                 + " t WHERE " + (rowFilter == null ? "" : "(" + rowFilter + ") AND ");
-        String query = published.partitioned() ? byConstants(keys, select) : byJoin(keys, select);
-        return new CopyQuery(published, query + " ORDER BY 1", 1 + columns.size(), false);
+        String query = hasPlainKey
+                ? byArray(keys, select)
+                : (published.partitioned() ? byConstants(keys, select) : byJoin(keys, select)) + " ORDER BY 1";
+        return new CopyQuery(published, query, 1 + columns.size(), false);
+    }
+
+    /** Which of the keys a row of their {@link #query} has. It begins with the key, or else with its place in the list. */
+    RowKey keyOfResult(Tuple row, List<RowKey> keys) {
+        return hasPlainKey ? new RowKey(List.of(row.text(0))) : keys.get(Integer.parseInt(row.text(0)));
+    }
+
+    /** One scan of the index, which is the cheapest for the server. */
+    private String byArray(List<RowKey> keys, String select) {
+        KeyColumn column = key.get(0);
+        String array = keys.stream().map(row -> row.values().get(0)).collect(joining(",", "{", "}"));
+        return "SELECT " + column.sql() + ", " + select + column.sql() + " = ANY (" + column.literal(array) + "[])";
     }
 
     /** The limit makes the server look up each key by itself. */

@@ -76,7 +76,7 @@ final class ReselectReader {
         return System.nanoTime() - heldUntilNanos < 0;
     }
 
-    /** Reads the values of the batch's first change, and of those that follow until it holds {@code maxBytes}. */
+    /** Reads the values of the batch's first change, and of as many others as fit in {@code maxBytes}. */
     Outcome read(Sql sql, ReselectBatch batch, long maxBytes) {
         if (isHeld()) {
             return held;
@@ -151,8 +151,8 @@ final class ReselectReader {
         if (!columns.isEmpty()) {
             IntPredicate isText = place -> place > 0 && plan.isText(columns.get(place - 1));
             plan.query(keys, columns, rowFilter).readLongValues(sql, config.database(), isText, row -> {
-                RowKey key = keys.get(Integer.parseInt(row.text(0)));
-                if (batch.heapBytes() < Math.max(1, maxBytes)) {
+                RowKey key = plan.keyOfResult(row, keys);
+                if (batch.heapBytes() < maxBytes || key.equals(keys.get(0))) {
                     batch.found(key, row);
                 } else {
                     leftOver.add(key);
@@ -162,7 +162,7 @@ final class ReselectReader {
         boolean wasFull = batch.entries().size() >= limit;
         batch.keepWhile(entry -> !leftOver.contains(entry.key()));
         if (!leftOver.isEmpty()) {
-            limit = batch.entries().size();
+            limit = Math.max(1, batch.rowCount());
         } else if (wasFull) {
             // A tenth is left free, so that a batch of slightly larger values still fits.
             long fitting = limit * (maxBytes - maxBytes / 10) / Math.max(1, batch.heapBytes());

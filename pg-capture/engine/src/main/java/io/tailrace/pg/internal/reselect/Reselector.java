@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class Reselector implements AutoCloseable {
     private static final Logger log = LogManager.getLogger(Reselector.class);
 
-    /** The memory for the values of all tables. Each batch may exceed it by one row, and a prefetched one comes on top. */
+    /** The memory for the values of all tables. Each batch may exceed it by two rows, and a prefetched one comes on top. */
     private static final long MAX_BYTES = 8 << 20;
 
     /** A stream that has caught up gathers changes for this long, so that it does not query for each one. */

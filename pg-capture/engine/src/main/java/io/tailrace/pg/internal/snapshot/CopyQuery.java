@@ -43,7 +43,7 @@ public record CopyQuery(PublishedTable table, String query, int width, boolean h
 
     /** About how much memory a row holds. */
     public static long heapBytes(Tuple row) {
-        return row.bytes().length + 12L * row.size() + 100;
+        return row.heldBytes() + 12L * row.size() + 100;
     }
 
     /** Runs it, in a transaction that is open. */

@@ -148,6 +148,23 @@ class ReselectIT {
                 .isEqualTo(records.get(0).json().get("after"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"-i", "md5(i::text)::uuid", "'{a,' || -i", "ARRAY[-i]"})
+    void valuesThatOutgrowABatchAreAllReadByAKeyOfAnyType(String key) {
+        db.execute(
+                "CREATE TABLE keyed AS SELECT " + key + " AS id, 0 AS n, ''::text AS big FROM generate_series(1, 20) i",
+                "ALTER TABLE keyed ADD PRIMARY KEY (id), ALTER big SET STORAGE EXTERNAL",
+                "UPDATE keyed SET big = rpad(id::text, 400000, '.')");
+        capture.start();
+        db.execute("UPDATE keyed SET n = 1");
+        capture.drain();
+
+        List<Integer> hashes = source.records("keyed").stream()
+                .map(record -> (record.key() + record.json().at("/after/big").asText()).hashCode())
+                .toList();
+        assertThat(hashes.subList(20, hashes.size())).containsExactlyInAnyOrderElementsOf(hashes.subList(0, 20));
+    }
+
     @Test
     void aLockedTableHoldsUpNoOtherAndItsRowsAreSentAgainAfterARestart() throws SQLException {
         capture.start();
@@ -239,7 +256,8 @@ class ReselectIT {
         assertThat(source.records("t"))
                 .filteredOn(record -> record.json().get("op").asText().equals("u"))
                 .hasSize(3);
-        assertThat(source.records()).noneMatch(record -> String.valueOf(record.value()).contains("private"));
+        assertThat(source.records())
+                .noneMatch(record -> String.valueOf(record.value()).contains("private"));
     }
 
     @ParameterizedTest

@@ -135,7 +135,7 @@ class ValuesFuzzIT {
 
             assertThat(copy.readFromCopy()).isNull();
             assertThat(IntStream.range(0, BATCH)
-                            .mapToObj(i -> ValueReader.TEXT.read(row.bytes(), row.from(i), row.to(i))))
+                            .mapToObj(i -> ValueReader.TEXT.read(row.bytes(i), row.from(i), row.to(i))))
                     .containsExactlyElementsOf(texts);
         });
     }
