@@ -109,7 +109,8 @@ public final class Walsender implements AutoCloseable {
      */
     public ReplicationStream stream(CaptureConfig config, List<String> publications, Lsn start, int timeoutFactor) {
         String slot = config.source().slot();
-        boolean messages = config.events().messages() != EventsConfig.Messages.DECLINED && sql.since(14);
+        // Even messages that are not sent tell one history from another, and no setting may change what a replay finds.
+        boolean messages = sql.since(14);
         long timeoutMillis = sql.command(
                         "read wal_sender_timeout",
                         "SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'",

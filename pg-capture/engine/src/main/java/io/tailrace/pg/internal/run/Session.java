@@ -205,8 +205,8 @@ final class Session {
             // From here on the slot is the lease.
             lease.close();
         }
-        CommitTracker commits =
-                new CommitTracker(offset, server.flushedLsn(), new FailoverSlot(sql, config).outrunsStandbys());
+        FailoverSlot failover = new FailoverSlot(sql, config);
+        CommitTracker commits = new CommitTracker(offset, server.flushedLsn(), failover.outrunsStandbys());
         checkpointer.attachStream(stream::confirm, commits::last);
 
         LookAhead messages = new LookAhead(stream);
@@ -269,8 +269,8 @@ final class Session {
                     snapshots.accept(message);
                     changes.accept(message);
                     // The catalog is queried only just after a message, so that a query does not hide a silent server.
-                    if (changes.isBetweenTransactions()) {
-                        maintenance.runIfDue();
+                    if (changes.isBetweenTransactions() && maintenance.runIfDue()) {
+                        commits.recheck(failover::outrunsStandbys);
                     }
                 }
                 // An incremental snapshot saves its progress when it finds the sink drained, so it looks before a

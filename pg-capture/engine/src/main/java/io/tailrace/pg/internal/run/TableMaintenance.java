@@ -68,9 +68,9 @@ final class TableMaintenance implements TableLoader.RowSource {
 
     /**
      * Does one round of maintenance if the poll interval has passed, and acts on a migration as soon as the stream has
-     * passed it. The stream must be between two transactions.
+     * passed it. The stream must be between two transactions. Returns whether it did a round.
      */
-    void runIfDue() {
+    boolean runIfDue() {
         long streamedLsn = snapshots.streamedLsn();
         boolean isRound = System.nanoTime() - dueAtNanos >= 0;
         if (isRound) {
@@ -93,6 +93,7 @@ final class TableMaintenance implements TableLoader.RowSource {
             boolean settled = inheritance.isSettled() && changes.renames().isSettled() && !loader.isLoading(unreadable);
             markers.resolve(streamedLsn, settled ? migrations.judgedMillis() : 0);
         }
+        return isRound;
     }
 
     /** Whether rows are still to be read for the records of this {@code schema.table}. */

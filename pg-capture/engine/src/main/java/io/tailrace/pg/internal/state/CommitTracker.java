@@ -1,4 +1,5 @@
 package io.tailrace.pg.internal.state;
+import java.util.function.BooleanSupplier;
 
 import io.tailrace.pg.internal.offset.LastCommit;
 import io.tailrace.pg.internal.offset.Offset;
@@ -32,21 +33,23 @@ public final class CommitTracker {
      */
     public CommitTracker(Offset start, Lsn walEnd, boolean outrunsStandbys) {
         LastCommit stored = start.lastCommit();
-        // On Kafka Connect, where records carry the position, it may be ahead of the stored last commit, and nothing is
-        // known of the transactions in between.
-        last = stored != null && stored.quietUntilLsn() >= start.lsn().value()
-                ? stored
-                : LastCommit.noneAt(start.lsn());
+        // On Kafka Connect, where records carry the position, it may be ahead of the stored last commit.
+        last = stored == null ? LastCommit.noneAt(start.lsn()) : stored.resumedAt(start.lsn());
         startEndLsn = walEnd.value();
         provisional = outrunsStandbys;
     }
 
-    /** Must come before the message's changes are sent. Returns whether it has the first row of a transaction. */
+    /** Must come before the message's changes are sent. Returns whether it has made a new last commit. */
     public boolean accept(Message message) {
-        if (hasRows(message)) {
+        if (LastCommit.marksTransaction(message)) {
             Message.Begin begin = open;
             if (begin != null && begin.commitLsn() > last.commitLsn()) {
                 last = LastCommit.of(begin);
+                return true;
+            }
+        } else if (message instanceof Message.Logical logical) {
+            if (logical.lsn() - 1 > last.commitLsn()) {
+                last = LastCommit.of(logical);
                 return true;
             }
         } else if (message instanceof Message.Begin begin) {
@@ -66,7 +69,7 @@ public final class CommitTracker {
         return stored != null
                 && (stored.provisional() || !provisional)
                 && (stored.commitLsn() >= startEndLsn || next.commitLsn() < startEndLsn)
-                && Math.abs(next.epochMicros() - stored.epochMicros()) <= TimeUnit.MICROSECONDS.convert(MAX_UNSTORED);
+                && (next.isMessage() || Math.abs(next.epochMicros() - stored.epochMicros()) <= TimeUnit.MICROSECONDS.convert(MAX_UNSTORED));
     }
 
     /** Moves on to the last transaction among the messages that are to come, so that one write covers them all. */
@@ -75,15 +78,16 @@ public final class CommitTracker {
         for (Message message : upcoming) {
             if (message instanceof Message.Begin next) {
                 begin = next;
-            } else if (begin != null && hasRows(message)) {
+            } else if (begin != null && LastCommit.marksTransaction(message)) {
                 last = LastCommit.of(begin);
                 begin = null;
             }
         }
     }
 
-    private static boolean hasRows(Message message) {
-        return message instanceof Message.Write || message instanceof Message.Truncate;
+    /** A server that did not outrun its standbys may begin to, when it is promoted or its settings change. */
+    public void recheck(BooleanSupplier outrunsStandbys) {
+        provisional = provisional || outrunsStandbys.getAsBoolean();
     }
 
     /** Notes that no later transaction will be sent. */
@@ -92,7 +96,7 @@ public final class CommitTracker {
     }
 
     public LastCommit last() {
-        // The flag is read first: once it is off, the commit no longer changes.
+        // The flag is read first: once the end has turned it off, the commit no longer changes.
         boolean mayChange = provisional;
         return last.withProvisional(mayChange);
     }

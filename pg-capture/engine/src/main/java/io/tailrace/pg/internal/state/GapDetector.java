@@ -61,10 +61,11 @@ public final class GapDetector {
      */
     private static boolean isProvedByReplay(Offset stored, Slot slot, Lsn fork) {
         LastCommit last = stored.lastCommit();
+        Lsn confirmed = slot.confirmedLsn();
         return last != null
                 && ((last.quietUntilLsn() >= stored.lsn().value() && !slot.isPast(fork))
-                        || stored.lsn().equals(slot.confirmedLsn())
-                        || (last.xid() != 0 && !slot.isPast(new Lsn(last.commitLsn()))));
+                        || stored.lsn().equals(confirmed)
+                        || (confirmed != null && last.isReplayedFrom(confirmed)));
     }
 
     /**

@@ -23,7 +23,7 @@ public final class HistoryCheck {
         this.expected = expected;
         // Past the stored position nothing is skipped, so only the transaction that may have been sent matters there.
         this.endLsn = Math.max(expected.commitLsn() + 1, Math.min(expected.quietUntilLsn(), stored.value()));
-        this.lacksExpectedCommit = expected.xid() != 0 && expected.commitLsn() >= confirmed.value();
+        this.lacksExpectedCommit = expected.isReplayedFrom(confirmed);
         this.done = confirmed.value() >= endLsn || endLsn > walEnd.value();
     }
 
@@ -41,14 +41,23 @@ public final class HistoryCheck {
             done = commit.endLsn() >= endLsn;
         } else if (message instanceof Message.Keepalive keepalive) {
             done = open == null && keepalive.decodedLsn() >= endLsn;
-        } else if (open != null && (message instanceof Message.Write || message instanceof Message.Truncate)) {
-            if (expected.is(open)) {
-                lacksExpectedCommit = false;
-                done = endLsn == expected.commitLsn() + 1;
-            } else if (open.commitLsn() >= expected.commitLsn() + (expected.xid() == 0 ? 1 : 0)) {
-                hasOtherTransaction = true;
-                done = true;
+        } else if (open != null && LastCommit.marksTransaction(message)) {
+            compare(LastCommit.of(open));
+        } else if (message instanceof Message.Logical logical) {
+            done = logical.lsn() > endLsn;
+            if (!done) {
+                compare(LastCommit.of(logical));
             }
+        }
+    }
+
+    private void compare(LastCommit found) {
+        if (expected.isSameTransaction(found)) {
+            lacksExpectedCommit = false;
+            done = endLsn == expected.commitLsn() + 1;
+        } else if (found.commitLsn() >= expected.quietFromLsn()) {
+            hasOtherTransaction = true;
+            done = true;
         }
     }
 
@@ -59,7 +68,7 @@ public final class HistoryCheck {
         }
         return Optional.of("the server's history is not the one that was read up to [" + new Lsn(endLsn) + "]: it "
                 + (lacksExpectedCommit
-                        ? "lacks transaction [" + expected.xid() + "] at [" + new Lsn(expected.commitLsn()) + "]"
+                        ? "lacks " + (expected.isMessage() ? "the message" : "transaction [" + expected.xid() + "]") + " at [" + new Lsn(expected.commitLsn()) + "]"
                         : "has other transactions before that position")
                 + ", as after a restore or a failover that lost commits");
     }

@@ -81,7 +81,42 @@ class HistoryIT {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     @Tag("long")
-    void aFailoverAfterACrashIsReportedUnlessThePrimaryWaitedForItsStandby(boolean waited) {
+    void andOneThatDiffersOnlyInItsMessages(boolean transactional) {
+        assumeTrue(POSTGRES.majorVersion() >= 14);
+        // Taking an id makes the commit flush a message that is not transactional.
+        String emit = "SELECT pg_logical_emit_message(" + transactional + ", 'outbox', '%s'), txid_current()";
+        try (PostgresServer server = new PostgresServer();
+                TestConnector capture = new TestConnector(server.createDatabase())) {
+            capture.start().stop();
+            Runnable restore = server.backUp();
+            capture.set("message.prefix.exclude.list=.*").start().db.execute(emit.formatted("unsent"));
+            assertThat(capture.drain()).isEmpty();
+            capture.stop();
+
+            // Neither a crash, which sets the slot back, nor other settings make a gap.
+            server.crash();
+            server.restart();
+            capture.set("message.prefix.exclude.list=").start().db.execute(emit.formatted("lost"));
+            assertThat(capture.await(1)).hasSize(1);
+            capture.drain();
+            capture.stop();
+            server.crash();
+            server.restart();
+            assertThat(capture.start().drain()).isEmpty();
+            capture.stop();
+
+            restore.run();
+            capture.db.execute(emit.formatted("next"), "CREATE UNLOGGED TABLE more_wal (n int)", "SELECT pg_switch_wal()", "CHECKPOINT");
+            assertThat(capture.failure()).contains("history is not the one that was read", "when_needed");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"always", "never", "at first"})
+    @Tag("long")
+    void aFailoverAfterACrashIsReportedUnlessThePrimaryWaitedForItsStandby(String when) {
+        boolean waited = when.equals("always");
+        String[] stopWaiting = {"ALTER SYSTEM RESET synchronized_standby_slots", "SELECT pg_reload_conf()"};
         try (PostgresServer primary = PostgresServer.ofVersion(17);
                 TestConnector capture = new TestConnector(primary.createDatabase());
                 PostgresServer standby = primary.failoverStandby()) {
@@ -89,10 +124,14 @@ class HistoryIT {
             capture.set("slot.failover=true").start();
             primary.awaitSlotCopied(capture.slot(), standby);
             capture.stop();
-            if (!waited) {
-                capture.db.execute("ALTER SYSTEM RESET synchronized_standby_slots", "SELECT pg_reload_conf()");
+            if (when.equals("never")) {
+                capture.db.execute(stopWaiting);
             }
-            capture.start().holdAcknowledgements();
+            capture.set("signal.poll.interval.ms=50").start().holdAcknowledgements();
+            if (when.equals("at first")) {
+                capture.db.execute(stopWaiting);
+                Awaitility.await().until(() -> capture.offset().getProperty("last.commit").endsWith("provisional"));
+            }
             Runnable crash = capture.crashAtNextRecord();
             capture.db.execute(insert(1, 1));
             PostgresDatabase promoted = standby.database(capture.db.name());

@@ -1,4 +1,5 @@
 package io.tailrace.pg.internal.state;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -79,5 +80,42 @@ class HistoryCheckTest {
                 .forEach(check::accept);
         assertThat(check.isDone()).isTrue();
         assertThat(check.gap()).isEmpty();
+    }
+
+    @Test
+    void butTheTransactionThatWasRecordedIsStillLookedFor() {
+        CommitTracker tracker = new CommitTracker(
+                Offset.of("7", 1, "s", "p", "7-s", new Position(300, 0), false).withLastCommit(LAST),
+                new Lsn(400),
+                false);
+        tracker.accept(new Message.Keepalive(400, false));
+        LastCommit stored = LastCommit.parse(tracker.last().toString());
+        assertThat(stored).isEqualTo(tracker.last());
+
+        HistoryCheck check = new HistoryCheck(stored, new Lsn(400), new Lsn(50), new Lsn(400));
+        List.of(
+                        new Message.Begin(250, 5, 8),
+                        new Message.Write(Operation.INSERT, 250, 1, null, null),
+                        new Message.Commit(300),
+                        new Message.Keepalive(400, false))
+                .forEach(check::accept);
+        assertThat(check.gap().orElseThrow()).contains("lacks transaction [7]");
+    }
+
+    /** The message that was read ends at 100. A slot that is confirmed at its last byte does not send it again. */
+    @ParameterizedTest
+    @CsvSource({"50, read, 100, ''", "50, else, 100, lacks the message", "99, read, 201, ''", "100, else, 200, other"})
+    void aMessageOutsideATransactionIsComparedToo(long confirmed, String content, long lsn, String gap) {
+        LastCommit read = LastCommit.of(message(100, "read")).quietUntil(200);
+        HistoryCheck check = new HistoryCheck(read, new Lsn(200), new Lsn(confirmed), new Lsn(400));
+        check.accept(message(lsn, content));
+        check.accept(new Message.Keepalive(400, false));
+
+        assertThat(check.gap().isPresent()).isEqualTo(!gap.isEmpty());
+        assertThat(check.gap().orElse("")).contains(gap);
+    }
+
+    static Message.Logical message(long lsn, String content) {
+        return new Message.Logical(false, lsn, "outbox", UTF_8.encode(content));
     }
 }
