@@ -1,4 +1,13 @@
 package io.tailrace.pg.internal.dialect;
+import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Deque;
+import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.io.IOException;
+import io.tailrace.core.internal.TextFiles;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.JsonParser;
 
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
@@ -12,22 +21,58 @@ import org.jspecify.annotations.Nullable;
 
 /** Recognises the offsets that the replaced tools leave behind. */
 public final class ImportedOffsets {
-    /** A position as PostgreSQL writes it, a number, or a JSON object. */
-    private static final Pattern FOREIGN_FILE = Pattern.compile("(?s)\\p{XDigit}+/\\p{XDigit}+|\\d+|\\{.*}");
+    /** A position as PostgreSQL writes it, or a number. */
+    private static final Pattern POSITION = Pattern.compile("\\p{XDigit}+/\\p{XDigit}+|\\d+");
 
     private static final Pattern DEBEZIUM_LSN =
-            Pattern.compile("\\blsn(?:_proc|_commit)?\"?\\s*[:=]\\s*(\\d{1,18})\\b");
+            Pattern.compile("\\blsn(?:_proc|_commit)?=(\\d{1,18})[,}]");
 
     private static final Pattern SNAPSHOT_NAMES =
-            Pattern.compile("incremental_snapshot_collections(?:=|\"\\s*:\\s*\")([^\\[\"}\\s]+)");
+            Pattern.compile("incremental_snapshot_collections=([^\\[\"}\\s]+)");
     private static final Pattern SNAPSHOT_TABLE = Pattern.compile(
             "incremental_snapshot_collections_id\":\"(.+?)\"(?:,\"incremental_snapshot_collections_additional_condition\":(\"[^\"]|\"\"[^,}])|[,}])");
 
     private ImportedOffsets() {}
 
-    /** The offset in a file's text, if another tool wrote it. */
+    /**
+     * The offset in a file's text, if another tool wrote it. It is none if Debezium has stored nothing or has not
+     * finished its snapshot, since the topics then lack rows.
+     *
+     * @throws IllegalArgumentException if it is not valid JSON, or is an error that was saved in place of an offset
+     */
     public static Optional<StoredOffset> inFile(String text) {
-        return FOREIGN_FILE.matcher(text).matches() ? Optional.of(parse(text)) : Optional.empty();
+        if (!text.startsWith("{")) {
+            return POSITION.matcher(text).matches() ? Optional.of(parse(text)) : Optional.empty();
+        }
+        List<Map<String, String>> objects = objectsIn(text);
+        Map<String, String> outermost = objects.get(objects.size() - 1);
+        if (outermost.containsKey("error_code")) {
+            throw new IllegalArgumentException("it has an error from Kafka Connect in place of an offset");
+        }
+        boolean lacksRows = (objects.size() == 1 && outermost.containsKey("offsets"))
+                || objects.stream().map(DebeziumOffset::new).anyMatch(DebeziumOffset::isInSnapshot);
+        return Optional.of(lacksRows ? new StoredOffset.None() : parse(objects.toString()));
+    }
+
+    /** Each object, in the order in which they end. A field has its value's text, or the bracket that opens it. */
+    private static List<Map<String, String>> objectsIn(String json) {
+        List<Map<String, String>> objects = new ArrayList<>();
+        Deque<Map<String, String>> open = new ArrayDeque<>();
+        try (JsonParser in = TextFiles.JSON.createParser(json)) {
+            for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
+                if ((token.isScalarValue() || token.isStructStart()) && in.currentName() != null) {
+                    open.element().put(in.currentName(), in.getText());
+                }
+                if (token == JsonToken.START_OBJECT) {
+                    open.push(new LinkedHashMap<>());
+                } else if (token == JsonToken.END_OBJECT) {
+                    objects.add(open.pop());
+                }
+            }
+        } catch (IOException e) {
+            throw new IllegalArgumentException("it is not valid JSON", e);
+        }
+        return objects;
     }
 
     /**
@@ -46,7 +91,7 @@ public final class ImportedOffsets {
                         + "], and nothing shows that Debezium has read it, so it may have been made anew (if you know that it was not, delete that offset and start once with [snapshot.mode] no_data)");
     }
 
-    /** Debezium's fields may be JSON, at any depth, or a map's text. */
+    /** Debezium's fields are given as the text of maps. */
     static StoredOffset.Imported parse(String fields) {
         return new StoredOffset.Imported(
                 DEBEZIUM_LSN

@@ -108,11 +108,15 @@ public final class OffsetFile implements OffsetStore {
         if (text.isEmpty()) {
             return new StoredOffset.None();
         }
-        return ImportedOffsets.inFile(text).orElseGet(() -> parse(file, text));
+        String holder = "the offset file [" + file + "]";
+        try {
+            return ImportedOffsets.inFile(text).orElseGet(() -> parse(holder, text));
+        } catch (IllegalArgumentException e) {
+            throw OffsetFields.damaged(holder, e);
+        }
     }
 
-    private static StoredOffset parse(Path file, String text) {
-        String holder = "the offset file [" + file + "]";
+    private static StoredOffset parse(String holder, String text) {
         Properties fields = new Properties();
         try {
             fields.load(new StringReader(text));

@@ -1,4 +1,6 @@
 package io.tailrace.pg.internal.state;
+import io.tailrace.pg.internal.protocol.Lsn;
+import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -81,7 +83,24 @@ class OffsetFileTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"version=3,has version [3]", "version=1,is damaged", "0/XYZ,is damaged"})
+    @CsvSource(delimiter = '|', textBlock = """
+            {"offset": {"lsn": 7, "snapshot": "INITIAL", "snapshot_completed": false}} | false
+            {"offset": {"lsn": 7, "snapshot": true, "last_snapshot_record": false}}    | false
+                                                                                       | false
+            {"offset": {"lsn": 7, "snapshot": "INITIAL", "snapshot_completed": true}}  | true
+            {"offset": {"lsn": 7, "snapshot": true, "last_snapshot_record": true}}     | true
+            {"partition": {"server": "shop"}, "offset": {"lsn": 7, "lsn_commit": 5}}   | true
+            """)
+    void debeziumsOffsetSkipsTheSnapshotOnlyIfItsOwnIsFinished(String entry, boolean finished) {
+        Folders.write(folder.resolve("c.offset"), "{\"offsets\": [" + (entry == null ? "" : entry) + "]}");
+        try (OffsetFile file = OffsetFile.of(folder, "c")) {
+            assertThat(file.load())
+                    .isEqualTo(finished ? new StoredOffset.Imported(new Lsn(7), Map.of()) : new StoredOffset.None());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"version=3,has version [3]", "version=1,is damaged", "0/XYZ,is damaged", "{\"lsn\":},not valid JSON", "{\"error_code\":404},an error from Kafka Connect"})
     void anythingElseIsRefused(String text, String message) {
         Folders.write(folder.resolve("c.offset"), text);
         try (OffsetFile file = OffsetFile.of(folder, "c")) {
