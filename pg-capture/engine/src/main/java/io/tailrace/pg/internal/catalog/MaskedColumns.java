@@ -61,6 +61,11 @@ final class MaskedColumns {
         if (isText(type) || DOCUMENTS.contains(name)) {
             return length <= truncation.length() ? column : masked(column, truncation, length);
         }
+        if (rule.patterns().stream()
+                .anyMatch(pattern -> requireNonNull(names.get(column.name())).stream().anyMatch(pattern::namesColumn))) {
+            throw Failure.fatal(subject(column, rule) + ", which is neither text nor bytea and cannot be cut short; leave it out with "
+                    + Key.COLUMN_EXCLUDE + ", or narrow the pattern to send it as it is");
+        }
         warnings.accept(subject(column, rule) + ", which is neither text nor bytea, and so is sent whole");
         return column;
     }

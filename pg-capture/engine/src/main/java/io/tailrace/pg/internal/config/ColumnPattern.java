@@ -17,8 +17,8 @@ public final class ColumnPattern {
     private static final Pattern CHOICE_OF_COLUMNS =
             Pattern.compile("(?s)([^|]*\\.)\\((?:\\?:)?(\\w++(?:\\|\\w++)++)\\)");
 
-    /** No table has this name, so a pattern that takes it takes any. */
-    private static final String ANY_TABLE = "no_such_table_7c1e";
+    /** No table or column has this name, so a pattern that takes it takes any. */
+    private static final String ANY_NAME = "no_such_table_7c1e";
 
     private final String key;
     private final Pattern pattern;
@@ -72,7 +72,12 @@ public final class ColumnPattern {
         return Stream.of(schema + '.', "")
                 .anyMatch(prefix -> tableParts.stream()
                         .anyMatch(part -> part.matcher(prefix + table).matches()
-                                && !part.matcher(prefix + ANY_TABLE).matches()));
+                                && !part.matcher(prefix + ANY_NAME).matches()));
+    }
+
+    /** Whether it singles out this {@code schema.table.column}, and does not take every column of its table. */
+    public boolean namesColumn(String column) {
+        return matches(column) && !matches(column.substring(0, column.lastIndexOf('.') + 1) + ANY_NAME);
     }
 
     /** Whether it spells out this column of a table whose name is nearly this one. */

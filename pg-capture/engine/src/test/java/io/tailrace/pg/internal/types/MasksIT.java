@@ -26,7 +26,7 @@ class MasksIT {
         "column.mask.with.3.chars=public.t.(blank|nothing|mood)",
         "column.mask.hash.SHA-256.with.salt.pep.per=public.t.old",
         "column.mask.hash.v2.SHA-256.with.salt.pep.per=public.t.(id|short)",
-        "column.truncate.to.2.chars=public.t.(blank|old|cut|emoji|bin|doc|n)"
+        "column.truncate.to.2.chars=public.t..*"
     };
     static final String CHANGES = "UPDATE t SET id = 'secret2'; DELETE FROM t";
 
@@ -118,6 +118,7 @@ class MasksIT {
     @ParameterizedTest
     @CsvSource({
         "column.mask.with.3.chars=public.t.id, which is in the table's key",
+        "column.truncate.to.2.chars=public.t.(cut|n), '[public.t.n], which is neither text nor bytea'",
         "column.mask.hash.MD5.with.salt.pepper=public.t.n, '[column.mask.hash.MD5.with.salt.<salt>] matches column [public.t.n], which is not text'"
     })
     void aMaskThatCannotHoldStopsTheConnectorBeforeAnyRecord(String rule, String message) {
