@@ -56,6 +56,11 @@ public final class Publication {
                 JOIN pg_class c ON relnamespace = pnnspid
             """;
 
+    private static final String UNLOGGED = """
+            SELECT c.oid, nspname, relname, relkind = 'p' AS partitioned
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p') AND relpersistence = 'u'
+            """;
+
     /** Any query on pg_publication_tables may wait for the lock of every published table, and this waits for none. */
     private static final String ONE_TABLE = """
             WITH RECURSIVE up (oid) AS (
@@ -316,6 +321,13 @@ public final class Publication {
         return all.values().stream()
                 .filter(found -> !found.table().partitioned() && found.isUnder(selected) && !found.isUnder(arriving))
                 .filter(found -> !isExcluded(found))
+                .toList();
+    }
+
+    /** The tables that the include list spells out, and that no publication can have because they are UNLOGGED. */
+    List<PublishedTable> namedButUnlogged() {
+        return sql.query("list the tables", UNLOGGED, UserTable::tableOf).stream()
+                .filter(table -> captures(table) && config.selection().includesByName(table.qualifiedName()))
                 .toList();
     }
 
