@@ -1,4 +1,7 @@
 package io.tailrace.pg.internal.catalog;
+import org.jspecify.annotations.Nullable;
+import io.tailrace.pg.internal.config.TopicNames;
+import io.tailrace.pg.internal.config.CaptureConfig;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
@@ -16,7 +19,7 @@ import java.util.stream.IntStream;
 /** Decides what became of each captured table between two readings of the catalog. It does no I/O. */
 final class CatalogComparison {
     private final Selection selection;
-
+    private final @Nullable TopicNames topics;
     private final KnownTables knownTables;
     private final Publication.Header header;
     private final Map<Long, UserTable> all;
@@ -28,8 +31,7 @@ final class CatalogComparison {
     /** {@code logged} has every table that exists, and whether its changes are in the WAL. {@code children} has the
      * names of the {@link Inheritance} children. */
     CatalogComparison(
-            Selection selection,
-            String publicationName,
+            CaptureConfig config,
             KnownTables knownTables,
             Publication.Header header,
             Map<Long, UserTable> all,
@@ -37,14 +39,14 @@ final class CatalogComparison {
             Set<String> children,
             Lsn now) {
         this.children = children;
-        this.selection = selection;
-
+        this.selection = config.selection();
+        this.topics = config.ownTopics();
         this.knownTables = knownTables;
         this.header = header;
         this.all = all;
         this.logged = logged;
         this.now = now;
-        this.publication = "publication [" + publicationName + "]";
+        this.publication = "publication [" + config.source().publication() + "]";
     }
 
     /**
@@ -58,6 +60,10 @@ final class CatalogComparison {
         Set<String> earlierNames = new HashSet<>(knownTables.formerNames());
         before.values().forEach(table -> earlierNames.add(table.name()));
         earlierNames.removeAll(children);
+        Set<String> names =
+                members.stream().map(member -> member.table().qualifiedName()).collect(toSet());
+        Map<String, String> vacated = TopicClashes.byTopic(
+                topics, earlierNames.stream().filter(name -> !names.contains(name)).toList());
         Set<String> renamedFrom = new HashSet<>();
         for (Publication.Member member : members) {
             PublishedTable table = member.table();
@@ -76,6 +82,7 @@ final class CatalogComparison {
             }
             if (previous == null || !previous.name().equals(current.name())) {
                 knownTables.streamedNames().noteNamed(table.oid(), now.value());
+                checkTopic(table, previous, vacated);
             }
             if (replaces) {
                 markOutOfStep(
@@ -90,8 +97,6 @@ final class CatalogComparison {
                 knownTables.track(table.oid(), compareStillCaptured(previous, current, member));
             }
         }
-        Set<String> names =
-                members.stream().map(member -> member.table().qualifiedName()).collect(toSet());
         before.forEach((oid, previous) -> handleNoLongerCaptured(oid, previous, names.contains(previous.name())));
         names.forEach(knownTables::removeFormerName);
         // A renamed table is loaded whole into its new topic.
@@ -101,6 +106,15 @@ final class CatalogComparison {
                     markOutOfStep(name, publication + " does not publish inserts; change its [publish] option"));
         }
         knownTables.clearOutOfStep(entry -> !isSelected(entry.table()));
+    }
+
+    /** {@code vacated} has, by topic, the names that are no longer captured. Different names can lead to one topic. */
+    private void checkTopic(PublishedTable table, @Nullable TrackedTable previous, Map<String, String> vacated) {
+        String earlier = topics == null || isChild(table.oid()) ? null : vacated.get(topics.of(table.schema(), table.name()));
+        if (earlier != null && (previous == null || !previous.name().equals(earlier))) {
+            markOutOfStep(
+                    table.qualifiedName(), "its topic was that of [" + earlier + "], so it has that table's rows with no deletes");
+        }
     }
 
     /** Comes before {@link #compare}. {@code rows} has the version and a hash of the publication's row, if it exists. */

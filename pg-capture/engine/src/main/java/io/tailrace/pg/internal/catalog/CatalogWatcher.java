@@ -191,9 +191,8 @@ public final class CatalogWatcher {
                 .map(member -> member.table().oid())
                 .toList());
         CatalogComparison comparison = new CatalogComparison(
-                config.selection(),
-                config.source().publication(),
-                knownTables,
+config,
+knownTables,
                 header,
                 all,
                 logged,

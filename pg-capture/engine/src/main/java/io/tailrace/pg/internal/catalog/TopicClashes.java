@@ -33,4 +33,16 @@ final class TopicClashes {
             }
         }
     }
+
+    /** Each {@code schema.table} by its topic, or none without {@code topics}. The schema is taken to end at the first dot. */
+    static Map<String, String> byTopic(@Nullable TopicNames topics, List<String> names) {
+        Map<String, String> byTopic = new HashMap<>();
+        if (topics != null) {
+            for (String name : names) {
+                int dot = name.indexOf('.');
+                byTopic.put(topics.of(name.substring(0, dot), name.substring(dot + 1)), name);
+            }
+        }
+        return byTopic;
+    }
 }

@@ -121,6 +121,18 @@ class OutOfStepIT {
     }
 
     @Test
+    void soHasAnotherNameThatLeadsToTheSameTopicUnlessItIsTheSameTable() {
+        db.execute("CREATE TABLE заказы (id int PRIMARY KEY); INSERT INTO заказы VALUES (1)");
+        capture.start().drain();
+        db.execute("ALTER TABLE заказы RENAME TO сделки");
+        capture.await(3);
+        assertThat(capture.status().outOfStep()).isEmpty();
+
+        db.execute("DROP TABLE сделки; CREATE TABLE товары (id int PRIMARY KEY)");
+        assertThat(capture.awaitOutOfStep("public.товары")).contains("its topic was that of");
+    }
+
+    @Test
     void soHasATableWhoseKeyIsAnother() {
         capture.start();
         db.execute("ALTER TABLE a DROP CONSTRAINT a_pkey, ADD PRIMARY KEY (id, shop)", "DELETE FROM a");
