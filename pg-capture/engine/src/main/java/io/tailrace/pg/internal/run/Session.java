@@ -91,8 +91,7 @@ final class Session {
                 }
                 // A start may wait for Kafka, and a first start creates the publications.
                 guard.start(sql);
-                start = new Startup(context, sql, walsender).prepare();
-                guard.start(sql);
+                start = new Startup(context, sql, walsender).prepare(() -> guard.start(sql));
                 Offset offset = start.offset();
                 if (offset.snapshotPending()) {
                     snapshot = new Snapshot(

@@ -66,7 +66,8 @@ final class Startup {
         this.walsender = walsender;
     }
 
-    Start prepare() {
+    /** {@code onPublished} runs once the publications exist, before any wait for Kafka or for the new slot. */
+    Start prepare(Runnable onPublished) {
         boolean firstStart = context.isFirstStart();
         Preconditions preconditions = new Preconditions(sql, config);
         Walsender.Server server = walsender.identify();
@@ -101,6 +102,7 @@ final class Startup {
         new ReplicaIdentitySetup(sql, config).apply();
         Set<Long> added = new PublicationSetup(sql, config)
                 .ensure(!Slot.hasOthers(sql, source.slot()), noStoredOffset, knownTables);
+        onPublished.run();
         new CatalogWatcher(sql, config, knownTables).start(noStoredOffset ? Set.of() : added, takesSnapshot);
         if (found instanceof StoredOffset.Imported imported && !takesSnapshot) {
             UnfinishedLoads.adopt(knownTables, imported.unfinished(), server.flushedLsn());

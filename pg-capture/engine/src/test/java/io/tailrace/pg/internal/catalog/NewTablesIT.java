@@ -140,6 +140,21 @@ class NewTablesIT {
     }
 
     @Test
+    void andWhileAFirstStartWaitsForItsSlot() throws SQLException {
+        db.execute("CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1)");
+        try (Connection connection = db.connect();
+                Statement open = connection.createStatement()) {
+            open.execute("BEGIN; SELECT txid_current()");
+            capture.launch();
+            db.await("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND locktype = 'transactionid'");
+            db.execute("ALTER TABLE a DROP CONSTRAINT a_pkey");
+            awaitPublished("a inserts");
+            db.execute("UPDATE a SET id = 2");
+        }
+        capture.awaitStreaming();
+    }
+
+    @Test
     void aTableKeepsItsColumnListAndRowFilterWhenItIsMoved() {
         assumeTrue(TestConnector.POSTGRES.majorVersion() >= 15);
         db.execute("CREATE TABLE a (id int PRIMARY KEY, card text)");
