@@ -43,7 +43,7 @@ public final class PostgresSourceConnector extends SourceConnector {
     @Override
     public void start(Map<String, String> written) {
         settings = written;
-        restarts = new RestartListener(written, this::restartTask);
+        restarts = new RestartListener(written, this::restartTask, System::nanoTime);
     }
 
     private void restartTask(String request) {

@@ -1,4 +1,6 @@
 package io.tailrace.pg.connect;
+import static org.awaitility.Awaitility.await;
+import java.util.Set;
 
 import static io.tailrace.pg.connect.Servers.Brokers.KAFKA;
 import static io.tailrace.pg.connect.Servers.Brokers.read;
@@ -206,5 +208,21 @@ class ObstaclesIT {
                     .isNotEmpty();
             db.execute("SET lock_timeout = '20s'", "ALTER TABLE t ADD later int");
         }
+    }
+
+    @Test
+    void aTaskWhoseEngineHasEndedLeavesNoKafkaClientBehind() throws InterruptedException {
+        db.execute("INSERT INTO t VALUES (1)");
+        settings.putAll(Map.of("snapshot.mode", "initial_only", "producer.override.bootstrap.servers", KAFKA.address()));
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            task.take(1);
+            await().until(() -> Thread.getAllStackTraces().keySet().stream().noneMatch(thread -> thread.getName().equals("tailrace-" + name)));
+            task.poll();
+        }
+        await().untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
+                .filteredOn(thread -> !before.contains(thread))
+                .map(Thread::getName)
+                .noneMatch(thread -> thread.startsWith("kafka-admin-client")));
     }
 }

@@ -61,6 +61,22 @@ public final class RestartRequests implements AutoCloseable {
         }
     }
 
+    public boolean isConnected() {
+        return sql != null;
+    }
+
+    /** Replaces the session with a new one. If there can be none, it keeps the old one. */
+    public void reconnect() {
+        Sql next = connections.open();
+        disconnect();
+        sql = next;
+    }
+
+    /** Whether the server has refused the role or its password. */
+    public static boolean isRefusedLogin(Failure failure) {
+        return Sql.stateOf(failure).startsWith("28");
+    }
+
     /** Ends the session, and so withdraws its request. */
     public void disconnect() {
         if (sql != null) {

@@ -44,6 +44,7 @@ public final class PostgresSourceTask extends SourceTask {
             WorkerOffsetStore store,
             WorkerDestination destination,
             RecordQueue queue,
+            @Nullable TopicLayouts layouts,
             TopicChanges topics,
             RestartRequester restarts,
             Runnable guard) {}
@@ -73,7 +74,7 @@ public final class PostgresSourceTask extends SourceTask {
             Connector engine = new Connector(config, store, destination);
             RestartRequester restarts = new RestartRequester(
                     config.name(), settings, queue, topics, store, () -> exactlyOnce || settings.hasOwnOffsetsTopic());
-            running = new Running(engine, store, destination, queue, topics, restarts, guard);
+            running = new Running(engine, store, destination, queue, layouts, topics, restarts, guard);
             engine.start();
             engine.registerMBeans();
         } catch (Failure e) {
@@ -156,6 +157,10 @@ public final class PostgresSourceTask extends SourceTask {
                     .copy()
                     .completeOnTimeout(Optional.empty(), STOP_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
+            if (task.layouts != null) {
+                // A poll connects it again if the engine has ended before the task.
+                task.layouts.close();
+            }
         }
     }
 }

@@ -1,4 +1,5 @@
 package io.tailrace.pg.connect.internal.source;
+import java.util.function.LongSupplier;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.host.RestartRequests;
@@ -22,12 +23,21 @@ public final class RestartListener implements AutoCloseable {
     private static final Duration PAUSE = Duration.ofSeconds(2);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(15);
     /** After a failover the task is on another server, which only a new session finds. */
-    private static final int LOOKS_PER_SESSION = 60;
+    private static final Duration SESSION_LIFE = Duration.ofMinutes(2);
+
+    private static final int MAX_DOUBLINGS = 9;
 
     private final CountDownLatch closing = new CountDownLatch(1);
+    private final LongSupplier nanoTime;
+
+    // Only its thread uses these.
+    private long loginDueNanos;
+    private int refusals;
 
     /** Starts to listen. {@code handler} gets a request again and again, for as long as the task shows it. */
-    public RestartListener(Map<String, String> written, Consumer<String> handler) {
+    public RestartListener(Map<String, String> written, Consumer<String> handler, LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+        this.loginDueNanos = nanoTime.getAsLong();
         WorkerSettings settings = new WorkerSettings(written);
         Thread thread = new Thread(() -> listen(settings, handler), "tailrace-restarts-" + written.get("name"));
         thread.setDaemon(true);
@@ -43,11 +53,12 @@ public final class RestartListener implements AutoCloseable {
             return;
         }
         try {
-            Duration pause = PAUSE;
-            for (long looks = 1; !closing.await(pause.toMillis(), TimeUnit.MILLISECONDS); looks++) {
-                pause = look(requests, handler) ? PAUSE : PAUSE_AFTER_FAILURE;
-                if (looks % LOOKS_PER_SESSION == 0) {
-                    requests.disconnect();
+            while (!closing.await(PAUSE.toMillis(), TimeUnit.MILLISECONDS)) {
+                if (nanoTime.getAsLong() - loginDueNanos >= 0) {
+                    logIn(requests);
+                }
+                if (requests.isConnected()) {
+                    look(requests, handler);
                 }
             }
         } catch (InterruptedException e) {
@@ -57,15 +68,36 @@ public final class RestartListener implements AutoCloseable {
         }
     }
 
-    private static boolean look(RestartRequests requests, Consumer<String> handler) {
+    /**
+     * A worker gives a rotated password to the task, but not to a running connector. So a session is kept when its
+     * password no longer works, and that password is tried ever more seldom, since refusals may lock the role.
+     */
+    private void logIn(RestartRequests requests) {
+        try {
+            requests.reconnect();
+            refusals = 0;
+            logInAfter(SESSION_LIFE);
+        } catch (Failure e) {
+            log.debug(e.getMessage());
+            logInAfter(
+                    RestartRequests.isRefusedLogin(e)
+                            ? SESSION_LIFE.multipliedBy(1L << Math.min(MAX_DOUBLINGS, refusals++))
+                            : PAUSE_AFTER_FAILURE);
+        }
+    }
+
+    private void look(RestartRequests requests, Consumer<String> handler) {
         try {
             requests.find().ifPresent(handler);
-            return true;
         } catch (Failure e) {
             // The task reports a server that is away, and fails if its request is not heard.
             log.debug(e.getMessage());
-            return false;
+            logInAfter(PAUSE_AFTER_FAILURE);
         }
+    }
+
+    private void logInAfter(Duration pause) {
+        loginDueNanos = nanoTime.getAsLong() + pause.toNanos();
     }
 
     /** It does not wait for the thread, which may itself be waiting for the worker. */
