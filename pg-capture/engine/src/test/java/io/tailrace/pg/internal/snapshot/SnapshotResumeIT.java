@@ -1,4 +1,5 @@
 package io.tailrace.pg.internal.snapshot;
+import io.tailrace.testkit.Received;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -62,6 +63,12 @@ class SnapshotResumeIT {
     void itGoesOnFromWhereItWasAndConvergesWithRowsThatWereUpdatedMovedAndDeleted(int threads) {
         capture.set("snapshot.max.threads=" + threads);
         interruptAfter(ROWS / 2);
+        // With several threads, the first table's last row may come after many of the second's.
+        await().pollInterval(Duration.ofMillis(20)).until(() -> {
+            List<Received> sent = capture.records();
+            capture.takeOnly(sent.size() + 5);
+            return sent.stream().filter(record -> record.topic().endsWith(".a")).count() == 10;
+        });
         source.stop();
         // The vacuum makes room in the pages that were read, which the updates then move unread rows to.
         resumeAfter(
