@@ -1,13 +1,12 @@
 package io.tailrace.pg.internal.catalog;
-import org.jspecify.annotations.Nullable;
-import io.tailrace.pg.internal.config.TopicNames;
-import io.tailrace.pg.internal.config.CaptureConfig;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.core.Operation;
+import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.Selection;
+import io.tailrace.pg.internal.config.TopicNames;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.util.HashSet;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what became of each captured table between two readings of the catalog. It does no I/O. */
 final class CatalogComparison {
@@ -63,7 +63,8 @@ final class CatalogComparison {
         Set<String> names =
                 members.stream().map(member -> member.table().qualifiedName()).collect(toSet());
         Map<String, String> vacated = TopicClashes.byTopic(
-                topics, earlierNames.stream().filter(name -> !names.contains(name)).toList());
+                topics,
+                earlierNames.stream().filter(name -> !names.contains(name)).toList());
         Set<String> renamedFrom = new HashSet<>();
         for (Publication.Member member : members) {
             PublishedTable table = member.table();
@@ -110,10 +111,12 @@ final class CatalogComparison {
 
     /** {@code vacated} has, by topic, the names that are no longer captured. Different names can lead to one topic. */
     private void checkTopic(PublishedTable table, @Nullable TrackedTable previous, Map<String, String> vacated) {
-        String earlier = topics == null || isChild(table.oid()) ? null : vacated.get(topics.of(table.schema(), table.name()));
+        String earlier =
+                topics == null || isChild(table.oid()) ? null : vacated.get(topics.of(table.schema(), table.name()));
         if (earlier != null && (previous == null || !previous.name().equals(earlier))) {
             markOutOfStep(
-                    table.qualifiedName(), "its topic was that of [" + earlier + "], so it has that table's rows with no deletes");
+                    table.qualifiedName(),
+                    "its topic was that of [" + earlier + "], so it has that table's rows with no deletes");
         }
     }
 

@@ -191,8 +191,8 @@ public final class CatalogWatcher {
                 .map(member -> member.table().oid())
                 .toList());
         CatalogComparison comparison = new CatalogComparison(
-config,
-knownTables,
+                config,
+                knownTables,
                 header,
                 all,
                 logged,

@@ -62,8 +62,10 @@ final class MaskedColumns {
             return length <= truncation.length() ? column : masked(column, truncation, length);
         }
         if (rule.patterns().stream()
-                .anyMatch(pattern -> requireNonNull(names.get(column.name())).stream().anyMatch(pattern::namesColumn))) {
-            throw Failure.fatal(subject(column, rule) + ", which is neither text nor bytea and cannot be cut short; leave it out with "
+                .anyMatch(pattern ->
+                        requireNonNull(names.get(column.name())).stream().anyMatch(pattern::namesColumn))) {
+            throw Failure.fatal(subject(column, rule)
+                    + ", which is neither text nor bytea and cannot be cut short; leave it out with "
                     + Key.COLUMN_EXCLUDE + ", or narrow the pattern to send it as it is");
         }
         warnings.accept(subject(column, rule) + ", which is neither text nor bytea, and so is sent whole");

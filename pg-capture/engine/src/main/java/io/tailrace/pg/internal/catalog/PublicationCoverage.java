@@ -51,10 +51,12 @@ final class PublicationCoverage {
                     .filter(found -> !found.isUnder(listable))
                     .forEach(found -> causes.put(found.table().qualifiedName(), cause + remedy(List.of(found))));
         }
-        publication.namedButUnlogged().forEach(table -> causes.put(
-                table.qualifiedName(),
-                "it is UNLOGGED, so its changes are not in the WAL; take it out of " + Key.TABLE_INCLUDE
-                        + ", or have its owner run: ALTER TABLE " + table.sqlName() + " SET LOGGED;"));
+        publication
+                .namedButUnlogged()
+                .forEach(table -> causes.put(
+                        table.qualifiedName(),
+                        "it is UNLOGGED, so its changes are not in the WAL; take it out of " + Key.TABLE_INCLUDE
+                                + ", or have its owner run: ALTER TABLE " + table.sqlName() + " SET LOGGED;"));
         publication.children().values().stream()
                 .filter(child -> !child.logged())
                 .forEach(child -> causes.put(

@@ -3,7 +3,6 @@ package io.tailrace.pg.internal.connection;
 import static java.util.stream.Collectors.toMap;
 
 import io.tailrace.pg.internal.config.CaptureConfig;
-import io.tailrace.pg.internal.config.EventsConfig;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.time.Duration;
 import java.util.List;

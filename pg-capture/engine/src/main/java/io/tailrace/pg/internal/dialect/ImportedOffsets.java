@@ -1,17 +1,17 @@
 package io.tailrace.pg.internal.dialect;
-import java.util.List;
-import java.util.LinkedHashMap;
-import java.util.Deque;
-import java.util.ArrayList;
-import java.util.ArrayDeque;
-import java.io.IOException;
-import io.tailrace.core.internal.TextFiles;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.JsonParser;
 
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.tailrace.core.internal.TextFiles;
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
@@ -24,11 +24,9 @@ public final class ImportedOffsets {
     /** A position as PostgreSQL writes it, or a number. */
     private static final Pattern POSITION = Pattern.compile("\\p{XDigit}+/\\p{XDigit}+|\\d+");
 
-    private static final Pattern DEBEZIUM_LSN =
-            Pattern.compile("\\blsn(?:_proc|_commit)?=(\\d{1,18})[,}]");
+    private static final Pattern DEBEZIUM_LSN = Pattern.compile("\\blsn(?:_proc|_commit)?=(\\d{1,18})[,}]");
 
-    private static final Pattern SNAPSHOT_NAMES =
-            Pattern.compile("incremental_snapshot_collections=([^\\[\"}\\s]+)");
+    private static final Pattern SNAPSHOT_NAMES = Pattern.compile("incremental_snapshot_collections=([^\\[\"}\\s]+)");
     private static final Pattern SNAPSHOT_TABLE = Pattern.compile(
             "incremental_snapshot_collections_id\":\"(.+?)\"(?:,\"incremental_snapshot_collections_additional_condition\":(\"[^\"]|\"\"[^,}])|[,}])");
 

@@ -1,5 +1,4 @@
 package io.tailrace.pg.internal.state;
-import java.util.function.BooleanSupplier;
 
 import io.tailrace.pg.internal.offset.LastCommit;
 import io.tailrace.pg.internal.offset.Offset;
@@ -7,6 +6,7 @@ import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.protocol.Message;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,7 +69,9 @@ public final class CommitTracker {
         return stored != null
                 && (stored.provisional() || !provisional)
                 && (stored.commitLsn() >= startEndLsn || next.commitLsn() < startEndLsn)
-                && (next.isMessage() || Math.abs(next.epochMicros() - stored.epochMicros()) <= TimeUnit.MICROSECONDS.convert(MAX_UNSTORED));
+                && (next.isMessage()
+                        || Math.abs(next.epochMicros() - stored.epochMicros())
+                                <= TimeUnit.MICROSECONDS.convert(MAX_UNSTORED));
     }
 
     /** Moves on to the last transaction among the messages that are to come, so that one write covers them all. */

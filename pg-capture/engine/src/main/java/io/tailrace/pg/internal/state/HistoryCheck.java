@@ -68,7 +68,8 @@ public final class HistoryCheck {
         }
         return Optional.of("the server's history is not the one that was read up to [" + new Lsn(endLsn) + "]: it "
                 + (lacksExpectedCommit
-                        ? "lacks " + (expected.isMessage() ? "the message" : "transaction [" + expected.xid() + "]") + " at [" + new Lsn(expected.commitLsn()) + "]"
+                        ? "lacks " + (expected.isMessage() ? "the message" : "transaction [" + expected.xid() + "]")
+                                + " at [" + new Lsn(expected.commitLsn()) + "]"
                         : "has other transactions before that position")
                 + ", as after a restore or a failover that lost commits");
     }

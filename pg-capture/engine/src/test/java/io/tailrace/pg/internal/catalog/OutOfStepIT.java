@@ -199,8 +199,10 @@ class OutOfStepIT {
 
     @Test
     void anUnloggedTableThatIsListedByNameIsOutOfStepUntilItIsLogged() {
-        db.execute("CREATE UNLOGGED TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (7); CREATE UNLOGGED TABLE b_cache ()");
-        String message = capture.set("table.include.list=public.u,public.b.*").start().awaitOutOfStep("public.u");
+        db.execute(
+                "CREATE UNLOGGED TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (7); CREATE UNLOGGED TABLE b_cache ()");
+        String message =
+                capture.set("table.include.list=public.u,public.b.*").start().awaitOutOfStep("public.u");
         db.execute(message.substring(message.indexOf("ALTER TABLE")));
 
         assertThat(brief(capture.await(1))).containsExactly("u r {id:7} null {id:7}");

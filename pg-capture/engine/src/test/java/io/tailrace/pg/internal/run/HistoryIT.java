@@ -106,7 +106,11 @@ class HistoryIT {
             capture.stop();
 
             restore.run();
-            capture.db.execute(emit.formatted("next"), "CREATE UNLOGGED TABLE more_wal (n int)", "SELECT pg_switch_wal()", "CHECKPOINT");
+            capture.db.execute(
+                    emit.formatted("next"),
+                    "CREATE UNLOGGED TABLE more_wal (n int)",
+                    "SELECT pg_switch_wal()",
+                    "CHECKPOINT");
             assertThat(capture.failure()).contains("history is not the one that was read", "when_needed");
         }
     }
@@ -130,7 +134,8 @@ class HistoryIT {
             capture.set("signal.poll.interval.ms=50").start().holdAcknowledgements();
             if (when.equals("at first")) {
                 capture.db.execute(stopWaiting);
-                Awaitility.await().until(() -> capture.offset().getProperty("last.commit").endsWith("provisional"));
+                Awaitility.await()
+                        .until(() -> capture.offset().getProperty("last.commit").endsWith("provisional"));
             }
             Runnable crash = capture.crashAtNextRecord();
             capture.db.execute(insert(1, 1));

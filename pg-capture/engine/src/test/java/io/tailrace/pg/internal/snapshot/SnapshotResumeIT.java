@@ -1,5 +1,4 @@
 package io.tailrace.pg.internal.snapshot;
-import io.tailrace.testkit.Received;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -7,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.tailrace.pg.MigratedDatabase;
 import io.tailrace.pg.TestConnector;
 import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.Received;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -1,6 +1,6 @@
 package io.tailrace.pg.internal.state;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.core.Operation;

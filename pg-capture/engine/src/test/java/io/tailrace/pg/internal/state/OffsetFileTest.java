@@ -1,6 +1,4 @@
 package io.tailrace.pg.internal.state;
-import io.tailrace.pg.internal.protocol.Lsn;
-import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,11 +8,13 @@ import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.offset.LastCommit;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.offset.StoredOffset;
+import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.testkit.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.MatchResult;
@@ -100,7 +100,13 @@ class OffsetFileTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"version=3,has version [3]", "version=1,is damaged", "0/XYZ,is damaged", "{\"lsn\":},not valid JSON", "{\"error_code\":404},an error from Kafka Connect"})
+    @CsvSource({
+        "version=3,has version [3]",
+        "version=1,is damaged",
+        "0/XYZ,is damaged",
+        "{\"lsn\":},not valid JSON",
+        "{\"error_code\":404},an error from Kafka Connect"
+    })
     void anythingElseIsRefused(String text, String message) {
         Folders.write(folder.resolve("c.offset"), text);
         try (OffsetFile file = OffsetFile.of(folder, "c")) {
