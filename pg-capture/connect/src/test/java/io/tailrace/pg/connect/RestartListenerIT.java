@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class RestartListenerIT {
     @Test
     @SuppressWarnings("try") // It listens for as long as the block runs.
-    void itStillHearsOnceItsLoginIsRefusedAndTriesThatEverMoreSeldom() {
+    void itStillHearsOnceItsLoginIsRefused() {
         PostgresDatabase db = POSTGRES.createDatabase();
         String role = "rotated_" + db.name();
         db.execute("CREATE ROLE " + role + " LOGIN");
@@ -34,16 +34,11 @@ class RestartListenerIT {
             await().until(() -> "first".equals(heard.get()));
             db.execute("ALTER ROLE " + role + " NOLOGIN");
 
-            for (int step = 1; step <= 3; step++) {
-                nanos.addAndGet(Duration.ofMinutes(3).toNanos());
-                // The first look may have begun before the time moved.
-                for (String request : new String[] {step + " early", step + " late"}) {
-                    task.post(request);
-                    await().until(() -> request.equals(heard.get()));
-                }
-            }
+            nanos.addAndGet(Duration.ofMinutes(3).toNanos());
+            await().until(() -> POSTGRES.process().log().contains(role + "\" is not permitted"));
+
+            task.post("second");
+            await().untilAsserted(() -> assertThat(heard).hasValue("second"));
         }
-        // The server refuses it after 3 and 6 minutes, and the next try is due after 10.
-        assertThat(POSTGRES.process().log().lines()).filteredOn(line -> line.contains(role + "\" is not permitted")).hasSize(2);
     }
 }

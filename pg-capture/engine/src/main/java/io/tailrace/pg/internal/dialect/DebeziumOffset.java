@@ -35,7 +35,10 @@ public record DebeziumOffset(Map<String, ?> fields) {
         return imported;
     }
 
-    /** A snapshot's rows have {@code snapshot}: true before Debezium 3, and the snapshot's kind since. Tailrace's own offsets on a worker end with {@code done}. */
+    /**
+     * A snapshot's rows have {@code snapshot}: true before Debezium 3, and the snapshot's kind since. Tailrace's own
+     * offsets on a worker end with {@code done}.
+     */
     boolean isInSnapshot() {
         Object snapshot = fields.get("snapshot");
         if (snapshot == null || snapshot.toString().matches("(?i)false|incremental|done")) {

@@ -1,5 +1,4 @@
 package io.tailrace.pg.connect.internal.source;
-import java.util.function.LongSupplier;
 
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.host.RestartRequests;
@@ -8,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
 
@@ -21,23 +21,14 @@ public final class RestartListener implements AutoCloseable {
 
     private static final Logger log = LogManager.getLogger(RestartListener.class);
     private static final Duration PAUSE = Duration.ofSeconds(2);
-    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(15);
-    /** After a failover the task is on another server, which only a new session finds. */
-    private static final Duration SESSION_LIFE = Duration.ofMinutes(2);
-
-    private static final int MAX_DOUBLINGS = 9;
 
     private final CountDownLatch closing = new CountDownLatch(1);
-    private final LongSupplier nanoTime;
-
-    // Only its thread uses these.
-    private long loginDueNanos;
-    private int refusals;
+    /** Only its thread uses this. */
+    private final LoginSchedule logins;
 
     /** Starts to listen. {@code handler} gets a request again and again, for as long as the task shows it. */
     public RestartListener(Map<String, String> written, Consumer<String> handler, LongSupplier nanoTime) {
-        this.nanoTime = nanoTime;
-        this.loginDueNanos = nanoTime.getAsLong();
+        this.logins = new LoginSchedule(nanoTime);
         WorkerSettings settings = new WorkerSettings(written);
         Thread thread = new Thread(() -> listen(settings, handler), "tailrace-restarts-" + written.get("name"));
         thread.setDaemon(true);
@@ -54,7 +45,7 @@ public final class RestartListener implements AutoCloseable {
         }
         try {
             while (!closing.await(PAUSE.toMillis(), TimeUnit.MILLISECONDS)) {
-                if (nanoTime.getAsLong() - loginDueNanos >= 0) {
+                if (logins.isDue()) {
                     logIn(requests);
                 }
                 if (requests.isConnected()) {
@@ -68,21 +59,18 @@ public final class RestartListener implements AutoCloseable {
         }
     }
 
-    /**
-     * A worker gives a rotated password to the task, but not to a running connector. So a session is kept when its
-     * password no longer works, and that password is tried ever more seldom, since refusals may lock the role.
-     */
+    /** A session that is open is kept if there can be no new one, as after its password was rotated. */
     private void logIn(RestartRequests requests) {
         try {
             requests.reconnect();
-            refusals = 0;
-            logInAfter(SESSION_LIFE);
+            logins.loggedIn();
         } catch (Failure e) {
             log.debug(e.getMessage());
-            logInAfter(
-                    RestartRequests.isRefusedLogin(e)
-                            ? SESSION_LIFE.multipliedBy(1L << Math.min(MAX_DOUBLINGS, refusals++))
-                            : PAUSE_AFTER_FAILURE);
+            if (RestartRequests.isRefusedLogin(e)) {
+                logins.refused();
+            } else {
+                logins.failed();
+            }
         }
     }
 
@@ -92,12 +80,8 @@ public final class RestartListener implements AutoCloseable {
         } catch (Failure e) {
             // The task reports a server that is away, and fails if its request is not heard.
             log.debug(e.getMessage());
-            logInAfter(PAUSE_AFTER_FAILURE);
+            logins.failed();
         }
-    }
-
-    private void logInAfter(Duration pause) {
-        loginDueNanos = nanoTime.getAsLong() + pause.toNanos();
     }
 
     /** It does not wait for the thread, which may itself be waiting for the worker. */
