@@ -38,6 +38,11 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
         return new HandDrivenTask(settings, Map.of(record.sourcePartition(), record.sourceOffset()));
     }
 
+    static void awaitEngineEnded(String connector) {
+        await().until(() -> Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(thread -> thread.getName().equals("tailrace-" + connector)));
+    }
+
     List<SourceRecord> poll() throws InterruptedException {
         return Objects.requireNonNullElse(task.poll(), List.of());
     }

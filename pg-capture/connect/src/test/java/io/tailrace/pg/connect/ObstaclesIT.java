@@ -1,12 +1,11 @@
 package io.tailrace.pg.connect;
-import static org.awaitility.Awaitility.await;
-import java.util.Set;
 
 import static io.tailrace.pg.connect.Servers.Brokers.KAFKA;
 import static io.tailrace.pg.connect.Servers.Brokers.read;
 import static io.tailrace.pg.connect.Servers.POSTGRES;
 import static io.tailrace.pg.connect.Servers.Workers.WORKER;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.tailrace.testkit.ConnectWorker;
 import io.tailrace.testkit.KafkaBroker;
@@ -19,6 +18,7 @@ import io.tailrace.testkit.TopicReader;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -213,11 +213,12 @@ class ObstaclesIT {
     @Test
     void aTaskWhoseEngineHasEndedLeavesNoKafkaClientBehind() throws InterruptedException {
         db.execute("INSERT INTO t VALUES (1)");
-        settings.putAll(Map.of("snapshot.mode", "initial_only", "producer.override.bootstrap.servers", KAFKA.address()));
+        settings.putAll(
+                Map.of("snapshot.mode", "initial_only", "producer.override.bootstrap.servers", KAFKA.address()));
         Set<Thread> before = Thread.getAllStackTraces().keySet();
         try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
             task.take(1);
-            await().until(() -> Thread.getAllStackTraces().keySet().stream().noneMatch(thread -> thread.getName().equals("tailrace-" + name)));
+            HandDrivenTask.awaitEngineEnded(name);
             task.poll();
         }
         await().untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())

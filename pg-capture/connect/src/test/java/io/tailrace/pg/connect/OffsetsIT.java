@@ -45,6 +45,25 @@ class OffsetsIT {
     }
 
     @Test
+    void aSnapshotWithNoStreamIsTakenAgainOnlyIfItsLastRowWasNotStored() throws InterruptedException {
+        settings.put("snapshot.mode", "initial_only");
+        List<SourceRecord> rows;
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            rows = task.take(2);
+        }
+        assertThat(rows).extracting(OffsetsIT::summary).containsExactly("r1", "r2");
+
+        try (HandDrivenTask task = HandDrivenTask.after(rows.get(0), settings)) {
+            assertThat(task.take(2)).extracting(OffsetsIT::summary).containsExactly("r1", "r2");
+        }
+        try (HandDrivenTask task = HandDrivenTask.after(rows.get(1), settings)) {
+            HandDrivenTask.awaitEngineEnded(db.name());
+            assertThat(task.poll()).isEmpty();
+        }
+        assertThat(db.rows("SELECT slot_name" + slot)).isEmpty();
+    }
+
+    @Test
     void aChangeThatNowMakesOtherRecordsIsSentWhole() {
         SourceRecord tombstone;
         try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {

@@ -68,7 +68,8 @@ final class ConnectorContext implements AutoCloseable {
     BlockingSink sinkFor(Offset offset) {
         if (sink == null || !sink.resumeAt(offset.stream(), offset.delivered())) {
             close();
-            StreamStart start = new StreamStart(offset.stream(), offset.delivered(), offsets::latest);
+            StreamStart start = new StreamStart(
+                    offset.stream(), offset.delivered(), config.source().streams() ? offsets::latest : () -> offset);
             sink = new BlockingSink(destination, start, exactlyOnce, control, metrics);
         }
         return sink;

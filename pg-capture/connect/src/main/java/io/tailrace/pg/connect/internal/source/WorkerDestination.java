@@ -62,6 +62,8 @@ final class WorkerDestination implements Destination {
 
     @Override
     public synchronized Sink<Event> open(StreamStart start, Runnable wakeUp) {
+        // The engine saves no offset before a snapshot that has no stream, but every record must carry one.
+        offsets.save(start.offset().get());
         offsets.begin();
         queue.onRoom(wakeUp);
         sink = new WorkerSink(start.stream(), start.position());
