@@ -60,8 +60,8 @@ public final class Preconditions {
     /** The log must hold what decoding needs. */
     public void checkDecoding() {
         if (setting("synchronous_standby_names").contains("*")) {
-            warnings.accept("[synchronous_standby_names] has [*], so while no standby answers, a commit that this"
-                    + " connector has delivered may pass for replicated; list the standbys by name");
+            warnings.accept("[synchronous_standby_names] has [*], which matches this connector too, so its slot"
+                    + " is confirmed no further than the oldest open write; list the standbys by name");
         }
         String level = setting("wal_level");
         if (!level.equals("logical")) {

@@ -9,6 +9,7 @@ import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.ReplicaIdentityGuard;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.SlotLease;
+import io.tailrace.pg.internal.catalog.SynchronousCommits;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.connection.Connections;
@@ -206,7 +207,9 @@ final class Session {
         }
         FailoverSlot failover = new FailoverSlot(sql, config);
         CommitTracker commits = new CommitTracker(offset, server.flushedLsn(), failover.outrunsStandbys());
-        checkpointer.attachStream(stream::confirm, commits::last);
+        SynchronousCommits synchronous = new SynchronousCommits(sql);
+        checkpointer.attachStream(
+                (lsn, wantsReply) -> stream.confirm(synchronous.limit(lsn), wantsReply), commits::last);
 
         LookAhead messages = new LookAhead(stream);
         TableCatalog catalog = new TableCatalog(sql, config, knownTables);
@@ -268,8 +271,11 @@ final class Session {
                     snapshots.accept(message);
                     changes.accept(message);
                     // The catalog is queried only just after a message, so that a query does not hide a silent server.
-                    if (changes.isBetweenTransactions() && maintenance.runIfDue()) {
-                        commits.recheck(failover::outrunsStandbys);
+                    if (changes.isBetweenTransactions()) {
+                        synchronous.lookIfDue();
+                        if (maintenance.runIfDue()) {
+                            commits.recheck(failover::outrunsStandbys);
+                        }
                     }
                 }
                 // An incremental snapshot saves its progress when it finds the sink drained, so it looks before a

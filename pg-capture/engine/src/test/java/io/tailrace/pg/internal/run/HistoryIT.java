@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tailrace.pg.TestConnector;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.metrics.Status;
+import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.testkit.Folders;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
@@ -376,6 +377,50 @@ class HistoryIT {
             assertThat(CompletableFuture.runAsync(() -> capture.db.execute(insert(1, 1), insert(2, 2))))
                     .succeedsWithin(Duration.ofSeconds(15));
             assertThat(RecoveryIT.ids(capture.await(2))).containsExactly(1, 2);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    @Tag("long")
+    void underAStarACommitThatNoStandbyHasIsNotReleased(boolean starComesFirst) {
+        try (PostgresServer server = new PostgresServer("synchronous_commit = local");
+                TestConnector capture = new TestConnector(server.createDatabase())) {
+            PostgresDatabase db = capture.db;
+            db.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE uncaptured (id int)");
+            capture.set("table.include.list=public.t");
+            if (!starComesFirst) {
+                capture.start();
+            }
+            db.execute("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
+            if (starComesFirst) {
+                capture.start();
+            }
+            insertAndAwaitCheckpoints(capture, 1);
+
+            CompletableFuture<Void> commit = CompletableFuture.runAsync(
+                    () -> db.execute("SET synchronous_commit = on", "INSERT INTO uncaptured VALUES (1)"));
+            String waiting = " FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+            db.await("SELECT count(*) = 1" + waiting);
+            insertAndAwaitCheckpoints(capture, 2);
+            capture.stop();
+            capture.start();
+            insertAndAwaitCheckpoints(capture, 3);
+            assertThat(commit).isNotDone();
+            assertThat(RecoveryIT.ids(capture.records())).containsExactly(31, 32);
+
+            db.execute("SELECT pg_cancel_backend(pid)" + waiting);
+            db.awaitCaughtUp(capture.slot());
+        }
+    }
+
+    /** The second row is stored only after the checkpoint that stored the first has been confirmed. */
+    private static void insertAndAwaitCheckpoints(TestConnector capture, int round) {
+        for (int id : List.of(round * 10 + 1, round * 10 + 2)) {
+            capture.db.execute(insert(id, id));
+            Lsn end = Lsn.parse(capture.db.text("SELECT pg_current_wal_flush_lsn()"));
+            Awaitility.await()
+                    .until(() -> !end.isAfter(Lsn.parse(capture.offset().getProperty("lsn"))));
         }
     }
 }
