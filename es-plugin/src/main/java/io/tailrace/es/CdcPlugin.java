@@ -73,7 +73,7 @@ public final class CdcPlugin extends StartHook implements EnginePlugin, Reloadab
             ActionClient client) {
         NodeCapture node = new NodeCapture(settings, configFolder, threadPool, engines);
         StatsCollector collector = new StatsCollector(cluster, resolver, node::serve);
-        SettingsInheritance inheritance = new SettingsInheritance(cluster, resolver, client);
+        SettingsInheritance inheritance = new SettingsInheritance(node, cluster, resolver, client);
         cluster.getClusterSettings().addSettingsUpdateConsumer(node::reconfigure, NodeOptions.SETTINGS);
         cluster.addHighPriorityApplier(node::applyClusterState);
         cluster.addListener(inheritance::clusterChanged);

@@ -47,9 +47,7 @@ class CopiesIT extends SharedServers {
         rest.delete(original.path("/_doc/1"));
         List<String> sent = original.summaries();
 
-        try (ElasticsearchNode other = ElasticsearchNode.startSingle(Map.of(
-                "path.repo", node.home().resolve("snapshots").toString(),
-                "indices.cdc.bootstrap.servers", kafka.address()))) {
+        try (ElasticsearchNode other = anotherCluster()) {
             TestIndex sameName = new TestIndex(other.rest(), kafka, original.name());
             TestIndex renamed = new TestIndex(other.rest(), kafka, newName());
             Snapshots there = Snapshots.register(sameName);
@@ -72,7 +70,7 @@ class CopiesIT extends SharedServers {
             original.awaitRecords(sent.size() + 1);
         }
 
-        // A cluster remembers that it has deleted an index, so there the original is known to be gone.
+        // In its own cluster, the original is known to be gone.
         rest.delete(original.path(""));
         assertThat(here.restoreAs(original.name()).status()).isEqualTo(200);
         original.awaitOutOfStep();
@@ -80,6 +78,133 @@ class CopiesIT extends SharedServers {
         TestIndex heir = new TestIndex(rest, kafka, newName());
         assertThat(here.restoreAs(heir.name()).status()).isEqualTo(200);
         heir.awaitOutOfStep();
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aClusterThatIsRefreshedFromAnothersSnapshotsNeverWritesToItsTopic() {
+        TestIndex original = capturedIndex(1, "cdc.snapshot.mode", "initial");
+        // It may have been a copy once itself.
+        original.set("cdc.copy.confirmed", original.name());
+        original.put("1", "{}");
+        Snapshots.take(original);
+        rest.delete(original.path("/_doc/1"));
+        original.delivered();
+        int sent = original.readAll().size();
+
+        try (ElasticsearchNode other = anotherCluster()) {
+            TestIndex copy = new TestIndex(other.rest(), kafka, original.name());
+            Snapshots there = Snapshots.register(copy);
+            other.rest().put(copy.path(""), "");
+            for (int refresh = 0; refresh < 2; refresh++) {
+                other.rest().delete(copy.path(""));
+                assertThat(there.restoreAs(copy.name()).status()).isEqualTo(200);
+                copy.awaitState("held");
+            }
+            assertThat(there.restoreInPlace().status()).isEqualTo(200);
+            copy.awaitState("held");
+            copy.set("cdc.enabled", false);
+            copy.awaitLease(false);
+            copy.set("cdc.enabled", true);
+            copy.awaitState("held");
+
+            TestIndex next = rolledOver(copy);
+            next.put("2", "{}");
+            next.awaitState("held");
+
+            // A topic that was chosen in this cluster lasts through the next refresh.
+            TestIndex own = new TestIndex(other.rest(), kafka, newName());
+            kafka.createTopic(own.name(), 1);
+            copy.set("cdc.topic", own.name());
+            copy.delivered();
+            assertThat(there.restoreInPlace().status()).isEqualTo(200);
+            copy.awaitOutOfStep();
+            copy.put("3", "{}");
+            copy.delivered();
+            assertThat(own.readAll()).map(Received::key).contains("3");
+            assertThat(original.readAll()).hasSize(sent);
+
+            // A confirmation makes the topic this cluster's own, also for the index that comes next.
+            next.set("cdc.copy.confirmed", next.name());
+            rolledOver(next).put("4", "{}");
+            assertThat(original.awaitRecords(4)).map(Received::key).contains("2", "4");
+        }
+    }
+
+    private ElasticsearchNode anotherCluster() {
+        return ElasticsearchNode.startSingle(Map.of(
+                "path.repo", node.home().resolve("snapshots").toString(),
+                "indices.cdc.bootstrap.servers", kafka.address()));
+    }
+
+    private TestIndex rolledOver(TestIndex index) {
+        String alias = newName();
+        TestIndex next = new TestIndex(index.rest(), kafka, newName());
+        index.rest().put(index.path("/_alias/" + alias), "");
+        index.rest().post("/" + alias + "/_rollover/" + next.name(), "");
+        return next;
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aSnapshotThatDoesNotNameItsClusterIsHeldUntilSomeoneConfirms() {
+        TestIndex index = capturedIndex(1);
+        index.set("cdc.cluster.uuid", null);
+        Snapshots snapshots = Snapshots.take(index);
+        assertThat(snapshots.restoreInPlace().status()).isEqualTo(200);
+        index.awaitState("held");
+        index.set("cdc.copy.confirmed", index.name());
+        index.awaitOutOfStep();
+
+        assertThat(snapshots.restoreInPlace().status()).isEqualTo(200);
+        index.awaitOutOfStep();
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aHeldCloneIsStillHeldAfterItIsRestored() {
+        TestIndex original = capturedIndex(1, "cdc.snapshot.mode", "initial");
+        original.put("1", "{}");
+        TestIndex clone = cloneOf(original);
+        clone.awaitState("held");
+        Snapshots snapshots = Snapshots.take(clone);
+        original.set("blocks.write", null);
+        rest.delete(original.path("/_doc/1"));
+        original.delivered();
+
+        assertThat(snapshots.restoreInPlace().status()).isEqualTo(200);
+        clone.awaitState("held");
+        rest.delete(clone.path(""));
+        assertThat(snapshots.restoreAs(clone.name()).status()).isEqualTo(200);
+        clone.awaitState("held");
+        assertThat(original.readAll()).hasSize(2);
+
+        clone.set("cdc.copy.confirmed", clone.name());
+        assertThat(clone.awaitOutOfStep()).contains("restored from a snapshot");
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aDeletedIndexThatIsRestoredDoesNotWriteOverTheCopyThatTookItsPlace() {
+        TestIndex original = capturedIndex(1, "cdc.snapshot.mode", "initial");
+        original.put("1", "{}");
+        Snapshots snapshots = Snapshots.take(original);
+        TestIndex heir = cloneOf(original);
+        rest.delete(original.path(""));
+        heir.awaitState("streaming");
+        rest.delete(heir.path("/_doc/1"));
+        heir.delivered();
+        int sent = original.readAll().size();
+
+        assertThat(snapshots.restoreAs(original.name()).status()).isEqualTo(200);
+        original.awaitState("held");
+        assertThat(original.readAll()).hasSize(sent);
+        rest.delete(heir.path(""));
+        original.awaitOutOfStep();
     }
 
     @Test

@@ -142,7 +142,7 @@ final class CapturePlanner {
                 shard.everyCopyStampsDeletions() ? firstStampedSeqNo : OPEN_ENDED,
                 needsNoReplica ? firstStampedSeqNo : OPEN_ENDED,
                 false));
-        context.outOfStepTracker().begin(start, topic);
+        context.outOfStepTracker().begin(start, topic, context.options().clusterUuid());
         if (!start.fromNow()) {
             // A request that came while the shard had no capture has not been acted on.
             handled = new Requests("", handled.skip(), handled.accept());
@@ -171,6 +171,7 @@ final class CapturePlanner {
         IndexOptions options = context.options();
         CaptureContext.Destination destination = context.destination();
         OutOfStepTracker outOfStepTracker = context.outOfStepTracker();
+        outOfStepTracker.updateCluster(options.clusterUuid());
         outOfStepTracker.updateHold(
                 destination.topic(),
                 options.confirmedCopies().contains(shard.id().index()),

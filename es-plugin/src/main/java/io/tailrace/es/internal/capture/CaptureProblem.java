@@ -7,6 +7,7 @@ import io.tailrace.es.internal.checkpoint.ShardProgress;
 import io.tailrace.es.internal.log.ShardName;
 import io.tailrace.es.internal.settings.NodeOptions;
 import io.tailrace.es.internal.stats.CaptureState;
+import java.util.List;
 
 /**
  * Why a shard's capture is not moving.
@@ -75,24 +76,22 @@ public record CaptureProblem(ShardName shard, CaptureState state, String message
     }
 
     static CaptureProblem ofHold(ShardName shard, HeldCopy copy) {
+        List<String> originals = copy.originalsOtherThan(shard.index());
+        String cause;
         if (copy.isForeign()) {
-            return new CaptureProblem(
-                    shard,
-                    CaptureState.HELD,
-                    "[" + shard.index()
-                            + "] comes from a snapshot of another cluster, which may still write to its topic ["
-                            + copy.topic()
-                            + "]; give it its own [index.cdc.topic], disable its capture, or let it write"
-                            + " there by setting [index.cdc.copy.confirmed] to [" + shard.index() + "]");
+            cause = "may have come from another cluster, which may still write to its topic";
+        } else if (originals.isEmpty()) {
+            cause = "was restored, and its original or another copy has its topic";
+        } else {
+            cause = "is a copy of " + originals + " and has inherited the topic";
         }
         return new CaptureProblem(
                 shard,
                 CaptureState.HELD,
-                "[" + shard.index() + "] is a copy of " + copy.originals() + " and has inherited the topic ["
-                        + copy.topic()
-                        + "]; give it its own [index.cdc.topic], disable its capture, delete the original and any other copy"
-                        + " that has this topic, or let it write there by setting [index.cdc.copy.confirmed] to ["
-                        + shard.index() + "]");
+                "[" + shard.index() + "] " + cause + " [" + copy.topic()
+                        + "]; give it its own [index.cdc.topic], disable its capture, "
+                        + (copy.isForeign() ? "" : "delete the original and any other copy that has this topic, ")
+                        + "or let it write there by setting [index.cdc.copy.confirmed] to [" + shard.index() + "]");
     }
 
     static CaptureProblem ofBackfill(ShardName shard, String blockedReason) {

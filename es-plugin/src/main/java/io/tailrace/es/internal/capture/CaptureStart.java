@@ -9,7 +9,7 @@ import java.util.List;
  * @param fromNow whether to start at the shard's next write, and not at the oldest that it retains
  * @param outOfStep why its topic may have what the shard lacks
  * @param originals the indices that it is a copy of and has its topic from, the nearest first
- * @param isForeign whether the last of those is in another cluster
+ * @param isForeign whether the last of those may be in another cluster
  */
 public record CaptureStart(boolean fromNow, Cause outOfStep, List<String> originals, boolean isForeign) {
     /** A new shard, or one on which capture has just been enabled. */

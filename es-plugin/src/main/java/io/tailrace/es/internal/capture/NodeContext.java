@@ -23,6 +23,8 @@ public interface NodeContext {
 
     String clusterName();
 
+    String clusterUuid();
+
     /** Whether the cluster has other nodes, one of which could take a shard over while this one is still sending. */
     boolean hasPeers();
 

@@ -43,11 +43,20 @@ final class OutOfStepTracker {
         heldCopy = held;
     }
 
-    synchronized void begin(CaptureStart start, String topic) {
-        heldCopy =
-                start.originals().isEmpty() ? HeldCopy.NONE : new HeldCopy(start.originals(), topic, start.isForeign());
+    /** {@code clusterUuid} names the cluster in which the index was given its topic, or is empty. */
+    synchronized void begin(CaptureStart start, String topic, String clusterUuid) {
+        boolean isForeign = start.isForeign() || !(clusterUuid.isEmpty() || clusterUuid.equals(node.clusterUuid()));
+        List<String> originals = isForeign && start.originals().isEmpty() ? List.of(shard.index()) : start.originals();
+        heldCopy = originals.isEmpty() ? HeldCopy.NONE : new HeldCopy(originals, topic, isForeign);
         if (start.outOfStep() != Cause.NONE) {
             mark(start.outOfStep(), topic);
+        }
+    }
+
+    /** Once a copy has been given its topic in this cluster, only this cluster's indices can hold it. */
+    synchronized void updateCluster(String clusterUuid) {
+        if (heldCopy.isForeign() && clusterUuid.equals(node.clusterUuid())) {
+            heldCopy = new HeldCopy(heldCopy.originals(), heldCopy.topic(), false);
         }
     }
 
@@ -56,25 +65,26 @@ final class OutOfStepTracker {
         if (!heldCopy.isHeld()) {
             return;
         }
-        if (heldCopy.isForeign() && topic.equals(heldCopy.topic())) {
-            // It stays out of step, since the topic may have changes that came after the snapshot.
-            if (confirmed) {
-                heldCopy = HeldCopy.NONE;
-                warn();
+        boolean hasOwnTopic = !topic.equals(heldCopy.topic());
+        if (hasOwnTopic || confirmed) {
+            // A confirmation accepts the original's writes. It does not mend what a restore has undone.
+            if (hasOwnTopic || outOfStep.cause() == Cause.ORIGINAL_CHANGED) {
+                set(OutOfStepState.NONE);
             }
-            return;
-        }
-        if (confirmed || !topic.equals(heldCopy.topic())) {
-            set(OutOfStepState.NONE);
             heldCopy = HeldCopy.NONE;
-            return;
+            warn();
+        } else if (!heldCopy.isForeign()) {
+            takeOverIfAlone(topic, keyedByIndex);
         }
-        List<NodeContext.RelatedIndex> originals = heldCopy.originals().stream()
-                .flatMap(name -> node.index(name).stream())
-                .toList();
+    }
+
+    private void takeOverIfAlone(String topic, boolean keyedByIndex) {
+        List<String> names = heldCopy.originalsOtherThan(shard.index());
+        List<NodeContext.RelatedIndex> originals =
+                names.stream().flatMap(name -> node.index(name).stream()).toList();
         List<NodeContext.RelatedIndex> sharing = node.relatedIndicesWithTopic(shard.index(), topic);
         if (originals.isEmpty() && sharing.isEmpty()) {
-            if (keyedByIndex) {
+            if (keyedByIndex && !names.isEmpty()) {
                 // The topic has the same documents under the original's name.
                 mark(Cause.KEY_CHANGED, topic);
             }

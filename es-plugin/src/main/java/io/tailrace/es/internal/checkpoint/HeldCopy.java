@@ -7,12 +7,17 @@ import java.util.List;
  *
  * @param originals the index that it was copied from, then those that that one was a held copy of; empty if not held
  * @param topic the topic that it inherited
- * @param isForeign whether its original is in another cluster, where nothing shows if it is still captured
+ * @param isForeign whether its original may be in another cluster, where nothing shows if it is still captured
  */
 public record HeldCopy(List<String> originals, String topic, boolean isForeign) {
     public static final HeldCopy NONE = new HeldCopy(List.of(), "", false);
 
     public boolean isHeld() {
         return !originals.isEmpty();
+    }
+
+    /** An index that is restored under its own name is among its own originals. */
+    public List<String> originalsOtherThan(String index) {
+        return originals.stream().filter(name -> !name.equals(index)).toList();
     }
 }

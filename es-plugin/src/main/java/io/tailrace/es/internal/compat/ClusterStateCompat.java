@@ -29,12 +29,6 @@ public final class ClusterStateCompat {
         return Optional.ofNullable(DefaultProject.metadata(state).index(name));
     }
 
-    /** Whether an index of this name is among the last that the cluster has deleted, by default 500. */
-    public static boolean hasDeleted(ClusterState state, String name) {
-        return DefaultProject.metadata(state).indexGraveyard().getTombstones().stream()
-                .anyMatch(tombstone -> tombstone.getIndex().getName().equals(name));
-    }
-
     public static boolean blocksWrites(ClusterState state, String index) {
         return DefaultProject.blocksWrites(state, index);
     }

@@ -4,7 +4,9 @@ import io.tailrace.es.internal.compat.ActionClient;
 import io.tailrace.es.internal.compat.ClusterStateCompat;
 import io.tailrace.es.internal.compat.ConcreteIndices;
 import io.tailrace.es.internal.compat.SeparateVectors;
+import io.tailrace.es.internal.node.NodeCapture;
 import io.tailrace.es.internal.settings.BackingIndices;
+import io.tailrace.es.internal.settings.IndexKinds;
 import io.tailrace.es.internal.settings.IndexLineage;
 import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.settings.InheritedSettings;
@@ -35,16 +37,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Carries capture over to the index that takes a captured one's place, at a rollover or a restore in place, and tells a
- * copy what it is a copy of, and a later time of capture that there was an earlier one.
+ * copy what it is a copy of and in which cluster, and a later time of capture that there was an earlier one.
  */
 public final class SettingsInheritance implements RequestGuard {
     private static final Logger log = LogManager.getLogger(SettingsInheritance.class);
 
+    private final NodeCapture node;
     private final ClusterService cluster;
     private final IndexNameExpressionResolver resolver;
     private final ActionClient client;
 
-    public SettingsInheritance(ClusterService cluster, IndexNameExpressionResolver resolver, ActionClient client) {
+    public SettingsInheritance(
+            NodeCapture node, ClusterService cluster, IndexNameExpressionResolver resolver, ActionClient client) {
+        this.node = node;
         this.resolver = resolver;
         this.cluster = cluster;
         this.client = client;
@@ -61,7 +66,8 @@ public final class SettingsInheritance implements RequestGuard {
         } else if (request instanceof RestoreSnapshotRequest restore) {
             annotate(restore);
         } else if (request instanceof UpdateSettingsRequest update) {
-            annotate(update);
+            noteCluster(update);
+            noteDisabledTopics(update);
         }
         proceed.accept(listener);
     }
@@ -91,14 +97,22 @@ public final class SettingsInheritance implements RequestGuard {
                 .ifPresent(index -> create.settings(Settings.builder()
                         .put(create.settings())
                         .put(IndexOptions.COPY_OF.getKey(), IndexLineage.of(index))));
+        if (choosesTopic(create.settings())) {
+            create.settings(withCluster(create.settings()));
+        }
     }
 
-    private static void annotate(RestoreSnapshotRequest restore) {
+    private void annotate(RestoreSnapshotRequest restore) {
         String key = IndexOptions.GIVEN_AT_RESTORE.getKey();
-        // The snapshot may have the list of an earlier restore.
-        restore.ignoreIndexSettings(Stream.concat(Stream.of(restore.ignoreIndexSettings()), Stream.of(key))
+        // The snapshot may have the list of an earlier restore, and a confirmation that was meant for an earlier copy.
+        restore.ignoreIndexSettings(Stream.concat(
+                        Stream.of(restore.ignoreIndexSettings()),
+                        Stream.of(key, IndexOptions.CONFIRMED_COPIES.getKey()))
                 .distinct()
                 .toList());
+        if (choosesTopic(restore.indexSettings())) {
+            restore.indexSettings(withCluster(restore.indexSettings()));
+        }
         List<String> given = IndexOptions.inRequest(restore.indexSettings()).keySet().stream()
                 .filter(name -> !name.equals(key))
                 .toList();
@@ -108,26 +122,54 @@ public final class SettingsInheritance implements RequestGuard {
         }
     }
 
+    /** A follower is left out, because it must have exactly its leader's settings. */
+    private void noteCluster(UpdateSettingsRequest update) {
+        if (choosesTopic(update.settings())) {
+            List<IndexMetadata> indices = indicesOf(update);
+            if (!indices.isEmpty() && indices.stream().allMatch(IndexKinds::isCapturable)) {
+                update.settings(withCluster(update.settings()));
+            }
+        }
+    }
+
+    /** Whether these settings give a topic, and do not yet say in which cluster. */
+    private static boolean choosesTopic(Settings given) {
+        Settings requested = IndexOptions.inRequest(given);
+        return requested.hasValue(IndexOptions.TOPIC.getKey())
+                && !requested.keySet().contains(IndexOptions.CLUSTER.getKey());
+    }
+
+    private Settings withCluster(Settings given) {
+        return node.everyNodeIsUpgraded()
+                ? Settings.builder()
+                        .put(given, false)
+                        .put(IndexOptions.CLUSTER.getKey(), node.clusterUuid())
+                        .build()
+                : given;
+    }
+
+    private List<IndexMetadata> indicesOf(UpdateSettingsRequest update) {
+        ClusterState state = cluster.state();
+        try {
+            return Stream.of(resolver.concreteIndexNames(state, update))
+                    .flatMap(name -> ClusterStateCompat.indexNamed(state, name).stream())
+                    .toList();
+        } catch (IndexNotFoundException e) {
+            // This node may not have heard of the index yet. The master does the same.
+            return List.of();
+        }
+    }
+
     /** A request that removes the settings by a wildcard gets none added, since it may prepare for removing the plugin. */
-    private void annotate(UpdateSettingsRequest update) {
+    private void noteDisabledTopics(UpdateSettingsRequest update) {
         Settings requested = IndexOptions.inRequest(update.settings());
         if (!requested.keySet().contains(IndexOptions.ENABLED.getKey())
                 || IndexOptions.ENABLED.get(requested)
                 || requested.keySet().stream().anyMatch(Regex::isSimpleMatchPattern)) {
             return;
         }
-        ClusterState state = cluster.state();
-        List<Settings> indices;
-        try {
-            indices = Stream.of(resolver.concreteIndexNames(state, update))
-                    .flatMap(name -> ClusterStateCompat.indexNamed(state, name).stream())
-                    .map(IndexMetadata::getSettings)
-                    .toList();
-        } catch (IndexNotFoundException e) {
-            // This node may not have heard of the index yet. The master does the same.
-            return;
-        }
-        List<String> topics = indices.stream()
+        List<String> topics = indicesOf(update).stream()
+                .map(IndexMetadata::getSettings)
                 .flatMap(index -> IndexOptions.ENABLED.get(index)
                         ? Stream.of(IndexOptions.TOPIC.get(index))
                         : IndexOptions.DISABLED_TOPICS.get(index).stream())
@@ -151,8 +193,10 @@ public final class SettingsInheritance implements RequestGuard {
         boolean captured = IndexOptions.ENABLED.get(given) || IndexOptions.ENABLED.get(inherited);
         // The other index modes store no source, or do not allow these settings.
         boolean usualMode = given.get("index.mode", "standard").matches("(?i)standard|lookup");
+        boolean newTopic =
+                choosesTopic(Settings.builder().put(inherited).put(given, false).build());
         return Settings.builder()
-                .put(inherited)
+                .put(newTopic ? withCluster(inherited) : inherited)
                 .put(captured && usualMode ? SeparateVectors.turnedOff() : Settings.EMPTY)
                 .build();
     }
@@ -165,19 +209,33 @@ public final class SettingsInheritance implements RequestGuard {
                 .map(index -> ClusterStateCompat.metadataOf(state, index));
     }
 
-    /** A restore brings back the snapshot's settings, which may be from before capture was enabled. */
+    /** On the master, amends the settings of the indices that were just restored over, or confirmed as copies. */
     public void clusterChanged(ClusterChangedEvent event) {
         if (!event.localNodeMaster() || !event.metadataChanged()) {
             return;
         }
-        ClusterStateCompat.indicesOf(event.state())
-                .filter(index -> historyOf(index) != null)
-                .forEach(index -> ClusterStateCompat.indexNamed(
-                                event.previousState(), index.getIndex().getName())
-                        .filter(earlier -> !Objects.equals(historyOf(earlier), historyOf(index)))
-                        .map(earlier -> InheritedSettings.atRestore(earlier.getSettings(), index.getSettings()))
-                        .filter(inherited -> !inherited.isEmpty())
-                        .ifPresent(inherited -> putBack(index.getIndex().getName(), inherited)));
+        ClusterStateCompat.indicesOf(event.state()).forEach(index -> {
+            Optional<IndexMetadata> earlier = ClusterStateCompat.indexNamed(
+                    event.previousState(), index.getIndex().getName());
+            if (historyOf(index) != null
+                    && earlier.isPresent()
+                    && !Objects.equals(historyOf(earlier.get()), historyOf(index))) {
+                // A restore brings back the snapshot's settings, which may be from before capture was enabled.
+                amend(index, InheritedSettings.atRestore(earlier.get().getSettings(), index.getSettings()));
+            }
+            if (isConfirmed(index)
+                    && earlier.filter(SettingsInheritance::isConfirmed).isEmpty()
+                    && IndexKinds.isCapturable(index)) {
+                amend(index, withCluster(Settings.EMPTY));
+            }
+        });
+    }
+
+    private static boolean isConfirmed(IndexMetadata index) {
+        return index.getSettings().hasValue(IndexOptions.CONFIRMED_COPIES.getKey())
+                && IndexOptions.CONFIRMED_COPIES
+                        .get(index.getSettings())
+                        .contains(index.getIndex().getName());
     }
 
     /** The index's history UUID, which changes at each restore in place. */
@@ -185,12 +243,19 @@ public final class SettingsInheritance implements RequestGuard {
         return index.getSettings().get(IndexMetadata.SETTING_HISTORY_UUID);
     }
 
-    private void putBack(String index, Settings inherited) {
+    private void amend(IndexMetadata index, Settings changed) {
+        if (changed.isEmpty()) {
+            return;
+        }
+        String name = index.getIndex().getName();
         client.updateSettings(
-                new UpdateSettingsRequest(inherited, index),
+                new UpdateSettingsRequest(changed, name),
                 ActionListener.wrap(
-                        response -> log.info("[{}] keeps {} through its restore", index, inherited.keySet()),
+                        response -> log.info("the plugin has set {} on [{}]", changed.keySet(), name),
                         failure -> log.error(
-                                "the restore of [{}] has undone {}; set them again", index, inherited, failure)));
+                                "[{}] was restored or confirmed, and needs the settings {}; set them",
+                                name,
+                                changed,
+                                failure)));
     }
 }

@@ -37,6 +37,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.StreamSupport;
 import org.elasticsearch.action.support.TransportActions;
 import org.elasticsearch.cluster.ClusterChangedEvent;
 import org.elasticsearch.cluster.ClusterName;
@@ -267,8 +268,11 @@ public final class NodeCapture implements NodeContext {
         return events;
     }
 
-    boolean hasDeleted(String index) {
-        return ClusterStateCompat.hasDeleted(cluster, index);
+    /** Whether no node has release 0.1.0 of the plugin, which could not open an index with a later setting. */
+    public boolean everyNodeIsUpgraded() {
+        return StreamSupport.stream(cluster.nodes().spliterator(), false)
+                .allMatch(other ->
+                        other.getRoles().isEmpty() || other.getAttributes().containsKey(KEEPS_VERSIONS));
     }
 
     boolean keepsVersions(String nodeId) {
@@ -295,6 +299,11 @@ public final class NodeCapture implements NodeContext {
     @Override
     public String clusterName() {
         return clusterName;
+    }
+
+    @Override
+    public String clusterUuid() {
+        return cluster.metadata().clusterUUID();
     }
 
     @Override

@@ -27,7 +27,8 @@ final class ShardOrigins {
         } else if (source.getType() == RecoverySource.Type.LOCAL_SHARDS) {
             return ofResized(shard, node);
         } else if (source.getType() == RecoverySource.Type.EMPTY_STORE) {
-            return new CaptureStart(true, isForcedEmpty(shard) ? Cause.FORCED_PRIMARY : Cause.NONE, List.of());
+            boolean forced = wasUnassignedFor(UnassignedInfo.Reason.FORCED_EMPTY_PRIMARY, shard);
+            return new CaptureStart(true, forced ? Cause.FORCED_PRIMARY : Cause.NONE, List.of());
         }
         return source.shouldBootstrapNewHistoryUUID()
                 ? new CaptureStart(false, Cause.FORCED_PRIMARY, List.of())
@@ -40,12 +41,15 @@ final class ShardOrigins {
      */
     private static CaptureStart ofRestored(IndexShard shard, String original, NodeCapture node) {
         boolean given = IndexOptions.GIVEN_AT_RESTORE.get(settingsOf(shard)).contains(IndexOptions.TOPIC.getKey());
-        boolean sameName = original.equals(shard.shardId().getIndexName());
-        boolean originalIsHere =
-                sameName ? isRestoredInPlace(shard) : node.index(original).isPresent();
-        boolean isForeign = !given && !originalIsHere && !node.hasDeleted(original);
-        if (sameName) {
-            return new CaptureStart(true, Cause.RESTORED, isForeign ? List.of(original) : List.of(), isForeign);
+        // A snapshot from release 0.1.0 does not name its cluster, so it may be of any.
+        boolean isForeign =
+                !given && !IndexOptions.CLUSTER.get(settingsOf(shard)).equals(node.clusterUuid());
+        if (original.equals(shard.shardId().getIndexName())) {
+            // A copy may have taken the topic over since the index was deleted, or the index may itself be a copy.
+            boolean ownsTopic = isRestoredInPlace(shard)
+                    && !IndexLineage.isCopy(shard.indexSettings().getIndexMetadata());
+            return new CaptureStart(
+                    true, Cause.RESTORED, ownsTopic && !isForeign ? List.of() : List.of(original), isForeign);
         }
         if (!topicOf(shard).equals(TopicNames.of(original, settingsOf(shard)))) {
             // The topic is named after the copy.
@@ -56,10 +60,11 @@ final class ShardOrigins {
                 : new CaptureStart(true, Cause.RESTORED, List.of(original), isForeign);
     }
 
-    /** Elasticsearch gives an index this setting when it restores over it. */
+    /** Elasticsearch gives an index this setting when it restores over it, and a later snapshot keeps it. */
     private static boolean isRestoredInPlace(IndexShard shard) {
         return shard.recoveryState().getRecoverySource().getType() == RecoverySource.Type.SNAPSHOT
-                && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID);
+                && settingsOf(shard).hasValue(IndexMetadata.SETTING_HISTORY_UUID)
+                && !wasUnassignedFor(UnassignedInfo.Reason.NEW_INDEX_RESTORED, shard);
     }
 
     /** Whether the copy has another topic than its original. If so, it starts like any new index. */
@@ -91,9 +96,9 @@ final class ShardOrigins {
     }
 
     /** The accessor for the reason has a different name in each major, and the summary has not changed. */
-    private static boolean isForcedEmpty(IndexShard shard) {
+    private static boolean wasUnassignedFor(UnassignedInfo.Reason reason, IndexShard shard) {
         UnassignedInfo info = shard.routingEntry().unassignedInfo();
-        return info != null && info.shortSummary().contains(UnassignedInfo.Reason.FORCED_EMPTY_PRIMARY.name());
+        return info != null && info.shortSummary().contains(reason.name());
     }
 
     /** For a shard that should have a checkpoint. It may be a copy that failed before it could store one. */

@@ -25,7 +25,8 @@ public record IndexOptions(
         Snapshots snapshots,
         HistoryLimits history,
         Requests requests,
-        List<String> confirmedCopies) {
+        List<String> confirmedCopies,
+        String clusterUuid) {
 
     /**
      * When and how fast the documents that exist are published.
@@ -83,7 +84,7 @@ public record IndexOptions(
     private static final Setting<Long> HISTORY_MAX = size("history.max.size", "0");
     private static final Setting<String> SKIP_REQUEST = token(SKIP_REQUEST_KEY);
     private static final Setting<String> ACCEPT_REQUEST = token(ACCEPT_REQUEST_KEY);
-    private static final Setting<List<String>> CONFIRMED_COPIES =
+    public static final Setting<List<String>> CONFIRMED_COPIES =
             Setting.listSetting(PREFIX + "copy.confirmed", List.of(), String::strip, LIVE);
     private static final Setting<Boolean> DISCARDS_ON_DELETE = new Setting<>(
             PREFIX + "discard.on.delete",
@@ -98,6 +99,12 @@ public record IndexOptions(
 
     /** The {@link IndexLineage} of the index that a clone, shrink or split was made from. */
     public static final Setting<String> COPY_OF = setting("copy.of", "", Function.identity());
+
+    /**
+     * The UUID of the cluster in which the index was given its topic, or was confirmed. It goes into snapshots with the
+     * other settings, and nothing else tells a restored index which cluster its original is in.
+     */
+    public static final Setting<String> CLUSTER = setting("cluster.uuid", "", Function.identity());
 
     /** The capture settings that came from the request that restored the index, and not from its snapshot. */
     public static final Setting<List<String>> GIVEN_AT_RESTORE =
@@ -139,6 +146,7 @@ public record IndexOptions(
                             DISCARDS_ON_DELETE,
                             ROLLOVER_SOURCE,
                             COPY_OF,
+                            CLUSTER,
                             DISABLED_TOPICS,
                             GIVEN_AT_RESTORE))
             .toList();
@@ -172,7 +180,8 @@ public record IndexOptions(
                 new HistoryLimits(
                         HISTORY_WARN.get(settings), HISTORY_MAX.get(settings), DISCARDS_ON_DELETE.get(settings)),
                 new Requests(SNAPSHOT_REQUEST.get(settings), SKIP_REQUEST.get(settings), ACCEPT_REQUEST.get(settings)),
-                SettingValues.present(CONFIRMED_COPIES.get(settings)));
+                SettingValues.present(CONFIRMED_COPIES.get(settings)),
+                CLUSTER.get(settings));
     }
 
     /** The topic of the index with this name, or empty if none is set. */

@@ -1,7 +1,9 @@
 package io.tailrace.es.internal.settings;
 
+import static io.tailrace.es.internal.settings.IndexOptions.CLUSTER;
 import static io.tailrace.es.internal.settings.IndexOptions.EXCLUDED_PATHS;
 import static io.tailrace.es.internal.settings.IndexOptions.INHERITED_EXCLUSIONS;
+import static io.tailrace.es.internal.settings.IndexOptions.TOPIC;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,6 +25,10 @@ public final class InheritedSettings {
                 added.copy(setting.getKey(), predecessor);
             }
         }
+        boolean sameTopic = !TOPIC.exists(successor) || TOPIC.get(successor).equals(TOPIC.get(predecessor));
+        if (sameTopic && predecessor.hasValue(CLUSTER.getKey())) {
+            added.copy(CLUSTER.getKey(), predecessor);
+        }
         return withExclusions(
                 added, EXCLUDED_PATHS.exists(successor) ? successor : added.build(), predecessor, successor);
     }
@@ -33,24 +39,29 @@ public final class InheritedSettings {
      * never had a topic, the snapshot's settings are kept.
      */
     public static Settings atRestore(Settings predecessor, Settings restored) {
-        if (IndexOptions.TOPIC.get(predecessor).isEmpty() && !IndexOptions.ENABLED.exists(predecessor)) {
+        if (TOPIC.get(predecessor).isEmpty() && !IndexOptions.ENABLED.exists(predecessor)) {
             return Settings.EMPTY;
         }
         List<String> given = IndexOptions.GIVEN_AT_RESTORE.get(restored);
         Settings.Builder changed = Settings.builder();
-        for (Setting<?> setting : IndexOptions.INHERITABLE) {
-            String key = setting.getKey();
-            if (given.contains(key) || setting.get(predecessor).equals(setting.get(restored))) {
-                continue;
-            }
-            if (predecessor.hasValue(key)) {
-                changed.copy(key, predecessor);
-            } else {
-                changed.putNull(key);
-            }
+        Stream.concat(IndexOptions.INHERITABLE.stream(), Stream.of(IndexOptions.CONFIRMED_COPIES, CLUSTER))
+                .filter(setting -> !given.contains(setting.getKey()))
+                .filter(setting -> !setting.get(predecessor).equals(setting.get(restored)))
+                .forEach(setting -> copyOrReset(setting, predecessor, changed));
+        if (changed.keys().contains(TOPIC.getKey())) {
+            // Otherwise the topic would pass for one that a user has chosen in this cluster.
+            copyOrReset(CLUSTER, predecessor, changed);
         }
         return withExclusions(
                 changed, given.contains(EXCLUDED_PATHS.getKey()) ? restored : predecessor, predecessor, restored);
+    }
+
+    private static void copyOrReset(Setting<?> setting, Settings from, Settings.Builder to) {
+        if (from.hasValue(setting.getKey())) {
+            to.copy(setting.getKey(), from);
+        } else {
+            to.putNull(setting.getKey());
+        }
     }
 
     /** {@code effective} has the list of excluded paths that the successor ends up with. */

@@ -204,6 +204,11 @@ final class FakeNode implements NodeContext {
     }
 
     @Override
+    public String clusterUuid() {
+        return "uuid";
+    }
+
+    @Override
     public boolean hasPeers() {
         return hasPeers;
     }

@@ -19,6 +19,7 @@ import org.elasticsearch.xcontent.XContentBuilder;
 import org.elasticsearch.xcontent.XContentType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class DocumentFormatTest {
@@ -57,6 +58,37 @@ class DocumentFormatTest {
                         new BytesArray("{\"a\":[" + "null,".repeat(LIMIT_BYTES) + "1]}"), SourceStorage.AS_SENT, ""));
         BytesArray padded = new BytesArray("{\"a\":" + " ".repeat(1_000_000) + "\"" + "\\u0078".repeat(9000) + "\"}");
         assertThat(contentOf(padded, SourceStorage.AS_SENT, "")).isEqualTo("{\"a\":\"" + "x".repeat(9000) + "\"}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "compact, /op, 1",
+        "compact, /content/a, 7",
+        "debezium, /op, r",
+        "debezium, /after/a, 7",
+        "debezium, /source/snapshot, false",
+        "document, /a, 7"
+    })
+    void aWriteThatMayBeAnInsertOrAnUpdateHasItsDocumentAndIsNoBackfill(String format, String path, String value) {
+        IndexOptions options = IndexOptions.of(
+                Settings.builder().put("index.cdc.format", format).build());
+        RecordLayout layout = new RecordLayout(
+                new RecordLayout.Inputs("books", "books", options.records(), SourceStorage.AS_SENT, LIMIT_BYTES));
+        ShardOperation.Body body =
+                new ShardOperation.Body(new BytesArray("{\"a\":7}").toBytesRef(), null, ShardOperation.Form.STORED);
+        ShardOperation write = new ShardOperation(0, 1, ShardOperation.Kind.INDEX, "1", null, 5, null, body, 0);
+        DocumentChange change = new DocumentChange(
+                Operation.READ, DocumentChange.positionOf(0), write, null, layout.keyOf(write), layout);
+
+        var record = new DocumentFormat(new StreamId("c", "books", 0, "h"))
+                .encode(change)
+                .get(0);
+        assertThat(Json.parse(new String(record.value(), UTF_8)).at(path).asText())
+                .isEqualTo(value);
+        assertThat(record.headers())
+                .map(header -> header.key() + "=" + new String(header.value(), UTF_8))
+                .contains("cdc.op=r", "cdc.replayed=true")
+                .noneMatch(header -> header.startsWith("cdc.seq_no"));
     }
 
     private static String contentOf(BytesReference source, SourceStorage storage, String excluded) {
