@@ -30,11 +30,13 @@ import org.junit.jupiter.api.Test;
  * Three real nodes on default settings. While Kafka is down, a backlog goes through force-merges, a relocation, a crash
  * and a promotion. The client talks to node-0. Another seed is given as {@code -Dworkload.seed}.
  */
+@Tag("long")
 class ConvergenceIT {
     private static final String NODES = "routing.allocation.include._name";
     private static final long SEED = Long.getLong("workload.seed", 1);
 
     @Test
+    @Tag("majors")
     void theTopicAppliedByKeyEqualsTheIndex() {
         run(node -> {}, catalog -> {
             assertThat(catalog.applied())
@@ -58,7 +60,6 @@ class ConvergenceIT {
     }
 
     @Test
-    @Tag("long")
     void withoutTheRetentionPolicyItDoesNot() {
         run(
                 ConvergenceIT::removeRetentionPolicy,
