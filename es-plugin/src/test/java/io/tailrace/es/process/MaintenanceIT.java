@@ -7,6 +7,7 @@ import io.tailrace.testkit.ElasticsearchNode;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.Received;
 import io.tailrace.testkit.Rest;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -90,6 +91,7 @@ class MaintenanceIT {
             index.awaitState("unassigned");
             assertThat(index.stats().get("last_error").asText()).contains("a node without the plugin");
             plain.put("1", "{}");
+            assertNoLaterSettingIsAdded(plain, bare);
 
             // As after a swap from the earlier plugin, the second index is now enabled but has no lease.
             bare.process().stop();
@@ -100,6 +102,33 @@ class MaintenanceIT {
             ledger.assertDelivered();
             assertThat(plain.awaitRecords(1)).map(Received::key).containsExactly("1");
             assertThat(bare.process().log()).contains("[plain][0] has capture enabled but no checkpoint");
+            assertThat(rest.post("/current/_rollover/next", "")
+                            .get("rolled_over")
+                            .asBoolean())
+                    .isTrue();
+            assertThat(rest.get("/next/_settings")
+                            .at("/next/settings/index/cdc/topic")
+                            .asText())
+                    .isEqualTo("plain");
+        }
+    }
+
+    /** To the other nodes, one without the plugin looks like one that still has release 0.1.0. */
+    private static void assertNoLaterSettingIsAdded(TestIndex index, ElasticsearchNode outdated) {
+        Rest rest = index.rest();
+        rest.put(index.path("/_alias/current"), "");
+        for (String path : List.of("/current/_rollover/next", index.path("/_clone/next"))) {
+            Rest.Response response = rest.send("POST", path, "");
+            assertThat(response.status()).as("%s", response).isEqualTo(409);
+            assertThat(response.body()).contains("node [" + outdated.name() + "]", "install this release there");
+        }
+        TestIndex other =
+                TestIndex.captured(rest, index.kafka(), "other", "routing.allocation.require._name", "node-0");
+        other.set("cdc.enabled", false);
+        for (TestIndex each : List.of(index, other)) {
+            assertThat(rest.get(each.path("/_settings")).findValue("cdc").fieldNames())
+                    .toIterable()
+                    .containsExactlyInAnyOrder("enabled", "topic");
         }
     }
 }

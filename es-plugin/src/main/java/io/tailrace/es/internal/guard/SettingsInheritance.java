@@ -17,6 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
+import org.elasticsearch.ElasticsearchStatusException;
 import org.elasticsearch.action.ActionListener;
 import org.elasticsearch.action.ActionRequest;
 import org.elasticsearch.action.admin.cluster.snapshots.restore.RestoreSnapshotRequest;
@@ -29,10 +30,12 @@ import org.elasticsearch.cluster.ClusterState;
 import org.elasticsearch.cluster.metadata.IndexAbstraction;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.metadata.Metadata;
 import org.elasticsearch.cluster.service.ClusterService;
 import org.elasticsearch.common.regex.Regex;
 import org.elasticsearch.common.settings.Settings;
 import org.elasticsearch.index.IndexNotFoundException;
+import org.elasticsearch.rest.RestStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,17 +62,36 @@ public final class SettingsInheritance implements RequestGuard {
     @Override
     public <R> void check(
             String action, ActionRequest request, ActionListener<R> listener, Consumer<ActionListener<R>> proceed) {
+        Settings ofNewIndex = Settings.EMPTY;
         if (request instanceof RolloverRequest rollover) {
             annotate(rollover);
+            ofNewIndex = rollover.getCreateIndexRequest().settings();
         } else if (request instanceof ResizeRequest resize) {
             annotate(resize);
+            ofNewIndex = resize.getTargetIndexRequest().settings();
         } else if (request instanceof RestoreSnapshotRequest restore) {
             annotate(restore);
-        } else if (request instanceof UpdateSettingsRequest update) {
+            ofNewIndex = restore.indexSettings();
+        } else if (request instanceof UpdateSettingsRequest update
+                && node.outdatedNode().isEmpty()) {
             noteCluster(update);
             noteDisabledTopics(update);
         }
-        proceed.accept(listener);
+        refusalOf(ofNewIndex).ifPresentOrElse(listener::onFailure, () -> proceed.accept(listener));
+    }
+
+    /** A node cannot open an index with a setting that it does not know, so the new index might get no primary. */
+    private Optional<Exception> refusalOf(Settings ofNewIndex) {
+        if (Stream.of(IndexOptions.ROLLOVER_SOURCE, IndexOptions.COPY_OF, IndexOptions.GIVEN_AT_RESTORE)
+                .noneMatch(setting -> setting.exists(ofNewIndex))) {
+            return Optional.empty();
+        }
+        return node.outdatedNode()
+                .map(name -> new ElasticsearchStatusException(
+                        "node [{}] has an earlier release of the CDC plugin, or none, and could not open the index that"
+                                + " this request makes from a captured one; install this release there, and try again",
+                        RestStatus.CONFLICT,
+                        name));
     }
 
     /** Capture that was enabled on the alias outranks a template that disables it, but not the request itself. */
@@ -139,8 +161,9 @@ public final class SettingsInheritance implements RequestGuard {
                 && !requested.keySet().contains(IndexOptions.CLUSTER.getKey());
     }
 
+    /** A node that has yet to join does not know its cluster, and leaves this to the master. */
     private Settings withCluster(Settings given) {
-        return node.everyNodeIsUpgraded()
+        return node.outdatedNode().isEmpty() && !node.clusterUuid().equals(Metadata.UNKNOWN_CLUSTER_UUID)
                 ? Settings.builder()
                         .put(given, false)
                         .put(IndexOptions.CLUSTER.getKey(), node.clusterUuid())

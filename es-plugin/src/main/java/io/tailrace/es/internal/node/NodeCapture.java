@@ -59,6 +59,8 @@ public final class NodeCapture implements NodeContext {
     private static final String SHIPPERS = "cdc_shipper";
     private static final String RETENTION = "cdc_retention";
     private static final int MAX_SHIPPERS = 8;
+    private static final Set<String> ROLES_WITHOUT_INDICES =
+            Set.of("ingest", "ml", "remote_cluster_client", "transform");
 
     /** A node attribute, by which a primary knows that a replica's node keeps previous versions. */
     private static final String KEEPS_VERSIONS = "cdc_keeps_versions";
@@ -268,11 +270,14 @@ public final class NodeCapture implements NodeContext {
         return events;
     }
 
-    /** Whether no node has release 0.1.0 of the plugin, which could not open an index with a later setting. */
-    public boolean everyNodeIsUpgraded() {
+    /** The name of a master or data node that does not know the settings which were added after release 0.1.0. */
+    public Optional<String> outdatedNode() {
         return StreamSupport.stream(cluster.nodes().spliterator(), false)
-                .allMatch(other ->
-                        other.getRoles().isEmpty() || other.getAttributes().containsKey(KEEPS_VERSIONS));
+                .filter(other -> !other.getAttributes().containsKey(KEEPS_VERSIONS))
+                .filter(other ->
+                        other.getRoles().stream().anyMatch(role -> !ROLES_WITHOUT_INDICES.contains(role.roleName())))
+                .map(DiscoveryNode::getName)
+                .findFirst();
     }
 
     boolean keepsVersions(String nodeId) {
