@@ -26,6 +26,13 @@ import picocli.CommandLine.Spec;
 /** Runs the benchmarks that are asked for, and prints one table. */
 @Command(name = "scripts/bench", description = "Measures Tailrace beside its peers. Leave the machine idle meanwhile.")
 public final class Main implements Callable<Integer> {
+    /** A run with large values sends 5 GB, which would otherwise stay on the disk and in the page cache until it ends. */
+    private static final Map<String, String> SHORT_RETENTION = Map.of(
+            "log.retention.bytes", "268435456",
+            "log.segment.bytes", "268435456",
+            "log.retention.check.interval.ms", "1000",
+            "log.segment.delete.delay.ms", "1000");
+
     @Spec
     private @Nullable CommandSpec spec;
 
@@ -89,7 +96,7 @@ public final class Main implements Callable<Integer> {
                 !alone,
                 profiles == null ? null : profiles.toAbsolutePath());
         Report report = new Report();
-        try (KafkaBroker kafka = new KafkaBroker(Map.of("log.segment.delete.delay.ms", "1000"))) {
+        try (KafkaBroker kafka = new KafkaBroker(SHORT_RETENTION)) {
             PostgresBench.run(plan, kafka, report);
             ElasticsearchBench.run(plan, kafka, report);
         } finally {
