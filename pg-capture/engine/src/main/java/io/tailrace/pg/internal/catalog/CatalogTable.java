@@ -18,6 +18,7 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
      * @param typeHash see {@link TypeHashes#ofType}
      * @param labels the labels of its enum by OID
      * @param fillsOldRows whether rows that are older than the column read its default
+     * @param hasAlteredComposite whether a composite type in it has been altered since the last reading
      */
     record Column(
             int number,
@@ -26,7 +27,8 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
             int typeHash,
             long version,
             SortedMap<Long, String> labels,
-            boolean fillsOldRows) {
+            boolean fillsOldRows,
+            boolean hasAlteredComposite) {
         boolean isSent() {
             return encoding != 0;
         }
@@ -136,7 +138,7 @@ record CatalogTable(List<Column> columns, List<Partition> partitions) {
 
     /** Whether a column is as it was when the table was created. */
     boolean isOriginal(Column column) {
-        return column.version == root().creation && !column.fillsOldRows;
+        return column.version == root().creation && !column.fillsOldRows && !column.hasAlteredComposite;
     }
 
     /** The tables that could be read, by OID, and what held when they were. */

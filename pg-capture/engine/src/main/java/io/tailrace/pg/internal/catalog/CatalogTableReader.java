@@ -77,8 +77,9 @@ final class CatalogTableReader {
 
     /** A composite value's text has a place for each attribute that its type has today. Dropped ones show that it had others. */
     private static final String ATTRIBUTES = USED_TYPES + """
-            SELECT column_type, string_agg(concat(type, '.', attnum, attisdropped), ' ' ORDER BY type, attnum)
-            FROM used JOIN pg_type t ON t.oid = type JOIN pg_attribute ON attrelid = typrelid AND attnum > 0
+            SELECT column_type, string_agg(concat(type, '.', attnum, attisdropped), ' ' ORDER BY type, attnum),
+                bool_or(NOT a.xmin = t.xmin AND age(a.xmin) BETWEEN 0 AND age(?::text::xid))
+            FROM used JOIN pg_type t ON t.oid = type JOIN pg_attribute a ON attrelid = typrelid AND attnum > 0
             GROUP BY 1
             """;
 
@@ -99,6 +100,11 @@ final class CatalogTableReader {
             boolean published) {}
 
     private record LabelRow(long type, long oid, String label) {}
+
+    /** The attributes of the composite types in a column's type, and whether one was altered since the last reading. */
+    private record Composites(String attributes, boolean altered) {
+        static final Composites NONE = new Composites("", false);
+    }
 
     CatalogTableReader(Sql sql, CaptureConfig config, KnownTables knownTables) {
         this.sql = sql;
@@ -139,14 +145,20 @@ final class CatalogTableReader {
         sql.query(TASK, LABELS, row -> new LabelRow(row.getLong(1), row.getLong(2), row.getString(3)), array)
                 .forEach(row -> labels.computeIfAbsent(row.type, type -> new TreeMap<>())
                         .put(row.oid, row.label));
-        Map<Long, String> attributes =
-                sql.query(TASK, ATTRIBUTES, row -> Map.entry(row.getLong(1), row.getString(2)), array).stream()
-                        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        Map<Long, Composites> composites = sql
+                .query(
+                        TASK,
+                        ATTRIBUTES,
+                        row -> Map.entry(row.getLong(1), new Composites(row.getString(2), row.getBoolean(3))),
+                        array,
+                        knownTables.endedBefore())
+                .stream()
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
         sql.execute(TASK, "COMMIT");
 
         Map<Long, CatalogTable> tables = new HashMap<>();
         partitions.forEach((oid, rows) ->
-                tables.put(oid, tableOf(rows, columns.getOrDefault(oid, List.of()), labels, attributes)));
+                tables.put(oid, tableOf(rows, columns.getOrDefault(oid, List.of()), labels, composites)));
         return new CatalogTable.Reading(tables, oldestRunningXid, walEnd);
     }
 
@@ -184,7 +196,7 @@ final class CatalogTableReader {
             List<PartitionRow> partitions,
             List<ColumnRow> columns,
             Map<Long, SortedMap<Long, String>> labels,
-            Map<Long, String> attributes) {
+            Map<Long, Composites> composites) {
         PublishedTable root = partitions.get(0).partition.table();
         Optional<ChildTable> child = knownTables.children().find(root.oid());
         String table = child.map(ChildTable::parent).orElse(root).qualifiedName();
@@ -197,11 +209,15 @@ final class CatalogTableReader {
                                 column.name,
                                 child.isPresent() && !column.inherited
                                         ? 0
-                                        : encodingOf(table, column, attributes.getOrDefault(column.type, "")),
+                                        : encodingOf(
+                                                table,
+                                                column,
+                                                composites.getOrDefault(column.type, Composites.NONE).attributes),
                                 TypeHashes.ofType(column.type, column.modifier),
                                 column.version,
                                 labels.getOrDefault(column.type, new TreeMap<>()),
-                                filling.contains(column.name)))
+                                filling.contains(column.name),
+                                composites.getOrDefault(column.type, Composites.NONE).altered))
                         .toList(),
                 partitions.stream().map(PartitionRow::partition).toList());
     }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The part of a {@link Migration} that finds the columns whose values in the topic may be out of date. */
@@ -43,8 +44,9 @@ final class ColumnComparison {
      *
      * @param hasNewFile whether anything has given the table or a partition a new file
      * @param rewritten whether that seems to have been ALTER TABLE
+     * @param rewriters the transactions that gave it or a partition a new file, and put rows in that
      */
-    List<Change> changes(boolean hasNewFile, boolean rewritten) {
+    List<Change> changes(boolean hasNewFile, boolean rewritten, Set<Long> rewriters) {
         List<Change> changes = new ArrayList<>();
         if (summaryDiffers) {
             changes.add(new Change("its columns were altered while the connector was stopped", false));
@@ -60,20 +62,23 @@ final class ColumnComparison {
                         .or(() -> hasLostSentType(column)
                                 ? Optional.of("was sent with a type or a label that it no longer has")
                                 : Optional.empty())
-                        .ifPresent(what -> changes.add(
-                                new Change("column [" + column.name() + "] " + what, isInEarlierKeys(column))));
+                        .ifPresent(what -> changes.add(new Change(
+                                "column [" + column.name() + "] " + what, isInEarlierKeys(column, rewriters))));
             }
         }
         return changes;
     }
 
     /** Whether the topic may have keys with other values of this column, or of one whose place it has taken. */
-    private boolean isInEarlierKeys(CatalogTable.Column column) {
+    private boolean isInEarlierKeys(CatalogTable.Column column, Set<Long> rewriters) {
         // The stream may already have shown the key under its new names.
         boolean inKey = context.key().contains(column.name());
         return earlier(column.number())
                 .map(was -> inKey || context.key().contains(was.name()))
-                .orElseGet(() -> inKey && (mayReplaceAnother(column) || hasLostSentType(column)));
+                .orElseGet(() -> inKey
+                        && (mayReplaceAnother(column)
+                                || hasLostSentType(column)
+                                || rewriters.contains(column.version())));
     }
 
     /** Whether the stream has had a change whose key had another type or label than at the earlier reading. */
@@ -109,6 +114,9 @@ final class ColumnComparison {
         // Any rewrite, even VACUUM FULL, stores a default in the old rows and removes the sign of it.
         if (column.fillsOldRows() || hasNewFile) {
             return Optional.of("was added with values");
+        }
+        if (column.hasAlteredComposite() && before.otherNames().containsKey(column.name())) {
+            return Optional.of("has a composite type that was altered");
         }
         return mayReplaceAnother(column) ? Optional.of("may have taken the name of an earlier one") : Optional.empty();
     }

@@ -56,6 +56,11 @@ public final class EnumLabels {
         return uses;
     }
 
+    /** Has each label's next use count as a first one, since the catalog may be read and then changed again. */
+    public void forgetUses() {
+        columns.forEach(column -> column.used.clear());
+    }
+
     /** Takes over what an earlier description of the same relation has met, since a renamed label is in no list. */
     public void inherit(EnumLabels earlier) {
         for (Labelled old : earlier.columns) {

@@ -2,6 +2,7 @@ package io.tailrace.pg.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.pg.internal.catalog.RowSampler.Sample;
 import java.util.ArrayList;
@@ -107,7 +108,7 @@ final class Migration {
                 .filter(partition -> !sample(partition).hasOldRow())
                 .toList();
         boolean rewritten = isRewrittenByAlter(replaced);
-        compareColumns(rewritten);
+        compareColumns(replaced, rewritten);
         replaced.forEach(partition -> explain(partition, rewritten));
         return new Outcome(nextDefinition(brought), changes, attached, losses, removals);
     }
@@ -195,8 +196,12 @@ final class Migration {
                         .allMatch(this::hasNewFile);
     }
 
-    private void compareColumns(boolean rewritten) {
-        List<ColumnComparison.Change> found = columns.changes(hasAnyNewFile(), rewritten);
+    private void compareColumns(List<CatalogTable.Partition> replaced, boolean rewritten) {
+        Set<Long> rewriters = replaced.stream()
+                .filter(partition -> sample(partition).hasRewrittenRow())
+                .map(CatalogTable.Partition::version)
+                .collect(toSet());
+        List<ColumnComparison.Change> found = columns.changes(hasAnyNewFile(), rewritten, rewriters);
         if (found.isEmpty()) {
             return;
         }

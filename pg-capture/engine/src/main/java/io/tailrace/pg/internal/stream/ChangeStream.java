@@ -190,9 +190,12 @@ public final class ChangeStream implements AutoCloseable {
         return openTransaction == null;
     }
 
-    /** Looks for the renames that the stream does not tell of, and lets doubts about hidden columns be cleared up. */
+    /** Looks for the renames that the stream does not tell of, and lets doubts about hidden columns and labels be cleared up. */
     public void checkNames() {
         describedSinceCheck.clear();
+        tables.values()
+                .forEach(table ->
+                        table.ifPresent(described -> described.enumLabels().forgetUses()));
         partitions.checkNames();
     }
 

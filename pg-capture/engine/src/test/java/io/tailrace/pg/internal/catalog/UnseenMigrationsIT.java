@@ -264,6 +264,45 @@ class UnseenMigrationsIT {
     }
 
     @Test
+    void soAreThoseOfALabelThatIsRenamedAndBackASecondTime() {
+        create("t");
+        capture.start();
+        for (int n = 0; n < 2; n++) {
+            source.settle();
+            db.execute("ALTER TYPE t_mood RENAME VALUE 'sad' TO 'blue'; UPDATE t SET n = " + n
+                    + "; ALTER TYPE t_mood RENAME VALUE 'blue' TO 'sad'");
+        }
+        source.settle();
+
+        assertEqualToTopics("t");
+    }
+
+    @Test
+    void whatIsCreatedFilledAndAlteredBetweenTwoReadingsIsReadAgainOrReported() {
+        create("t");
+        db.execute("CREATE TYPE pair AS (a int); CREATE PUBLICATION dbz_publication FOR ALL TABLES");
+        capture.set("include.unknown.datatypes=true").start();
+        source.settle();
+        source.restartAfter(
+                "ALTER TABLE t ADD v pair; UPDATE t SET v = ROW(1)",
+                "CREATE TABLE nested (id int PRIMARY KEY, v pair); INSERT INTO nested VALUES (1, ROW(1))",
+                "ALTER TYPE pair ADD ATTRIBUTE b int",
+                "CREATE TABLE rekeyed (id int PRIMARY KEY); INSERT INTO rekeyed VALUES (1)",
+                "ALTER TABLE rekeyed ALTER id TYPE int USING id + 1",
+                "CREATE TABLE widened (id int PRIMARY KEY)",
+                "ALTER TABLE widened ALTER id TYPE bigint",
+                "INSERT INTO widened VALUES (1)");
+        source.settle();
+
+        assertThat(List.of("t", "nested"))
+                .allSatisfy(table -> assertThat(source.replayed(table).values())
+                        .extracting(row -> row.get("v"))
+                        .containsOnly("\"(1,)\""));
+        assertEqualToTopics("widened");
+        assertThat(source.outOfStep()).containsOnlyKeys("public.rekeyed");
+    }
+
+    @Test
     void aColumnThatWasHiddenInDoubtHasItsLargeValuesReadBackAfterwards() {
         db.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, n int, big text, card text)",
