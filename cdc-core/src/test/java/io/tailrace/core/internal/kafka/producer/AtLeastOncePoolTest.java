@@ -101,20 +101,7 @@ class AtLeastOncePoolTest {
 
     @Test
     void aTopicThatTheBrokersAreSlowToCreateIsNotReportedAsMissing() {
-        pool = new AtLeastOncePool(
-                config(1),
-                new ProducerFactory() {
-                    @Override
-                    public Producer<byte[], byte[]> start(Map<String, String> settings, Runnable onMetadata) {
-                        return kafka.newProducer(settings, onMetadata);
-                    }
-
-                    @Override
-                    public CompletableFuture<Boolean> createsTopics(Map<String, String> settings) {
-                        return CompletableFuture.completedFuture(true);
-                    }
-                },
-                scheduler);
+        pool = new AtLeastOncePool(config(1), producersOfBrokers(true, Set.of()), scheduler);
         kafka.metadataFailure = () -> new TimeoutException("none", new UnknownTopicOrPartitionException());
         TestSource source = source("a");
         runFor(Duration.ofSeconds(7));
@@ -169,20 +156,7 @@ class AtLeastOncePoolTest {
     void ofTheExpectedTopicsOnlyThoseThatExistAreLookedUpAhead() {
         Set<String> expected =
                 IntStream.range(0, 30).mapToObj(number -> "t" + number).collect(toSet());
-        pool = new AtLeastOncePool(
-                config(1),
-                new ProducerFactory() {
-                    @Override
-                    public Producer<byte[], byte[]> start(Map<String, String> settings, Runnable onMetadata) {
-                        return kafka.newProducer(settings, onMetadata);
-                    }
-
-                    @Override
-                    public CompletableFuture<Set<String>> existingTopics(Map<String, String> settings) {
-                        return CompletableFuture.completedFuture(Set.of("t20", "t21", "unrelated"));
-                    }
-                },
-                scheduler);
+        pool = new AtLeastOncePool(config(1), producersOfBrokers(false, Set.of("t20", "t21", "unrelated")), scheduler);
         TestSource source = new TestSource(pool, "stream", new ArrayList<>());
         sources.add(source);
         source.expectedTopics = expected;
@@ -512,5 +486,24 @@ class AtLeastOncePoolTest {
             kafka.answerOne(null);
             scheduler.advance(Duration.ofMillis(10));
         }
+    }
+
+    private ProducerFactory producersOfBrokers(boolean createsTopics, Set<String> existingTopics) {
+        return new ProducerFactory() {
+            @Override
+            public Producer<byte[], byte[]> start(Map<String, String> settings, Runnable onMetadata) {
+                return kafka.newProducer(settings, onMetadata);
+            }
+
+            @Override
+            public CompletableFuture<Boolean> createsTopics(Map<String, String> settings) {
+                return CompletableFuture.completedFuture(createsTopics);
+            }
+
+            @Override
+            public CompletableFuture<Set<String>> existingTopics(Map<String, String> settings) {
+                return CompletableFuture.completedFuture(existingTopics);
+            }
+        };
     }
 }
