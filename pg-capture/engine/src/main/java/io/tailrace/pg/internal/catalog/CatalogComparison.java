@@ -101,12 +101,12 @@ final class CatalogComparison {
         before.forEach((oid, previous) -> handleNoLongerCaptured(oid, previous, names.contains(previous.name())));
         names.forEach(knownTables::removeFormerName);
         // A renamed table is loaded whole into its new topic.
-        knownTables.clearOutOfStep(entry -> renamedFrom.contains(entry.table()) && !names.contains(entry.table()));
+        knownTables.outOfStep().clear(entry -> renamedFrom.contains(entry.table()) && !names.contains(entry.table()));
         if (header.leftOut().contains(Operation.INSERT) && !selection.skips(Operation.INSERT)) {
             names.forEach(name ->
                     markOutOfStep(name, publication + " does not publish inserts; change its [publish] option"));
         }
-        knownTables.clearOutOfStep(entry -> !isSelected(entry.table()));
+        knownTables.outOfStep().clear(entry -> !isSelected(entry.table()));
     }
 
     /** {@code vacated} has, by topic, the names that are no longer captured. Different names can lead to one topic. */
@@ -193,7 +193,7 @@ final class CatalogComparison {
         }
         if (!logged.containsKey(oid) || !isSelected(previous.name())) {
             knownTables.addFormerName(previous.name());
-            knownTables.clearOutOfStep(entry -> !replaced && entry.table().equals(previous.name()));
+            knownTables.outOfStep().clear(entry -> !replaced && entry.table().equals(previous.name()));
         } else if (found == null) {
             markOutOfStep(
                     previous.name(),
@@ -226,7 +226,7 @@ final class CatalogComparison {
 
     private void markOutOfStep(String table, String cause) {
         if (isSelected(table)) {
-            knownTables.markUntilAccepted(table, cause, now);
+            knownTables.outOfStep().markUntilAccepted(table, cause, now);
         }
     }
 }

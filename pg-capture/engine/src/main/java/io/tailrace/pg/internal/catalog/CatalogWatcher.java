@@ -102,7 +102,7 @@ public final class CatalogWatcher {
         }
         checkChangedRows();
         new MigrationWatcher(sql, config, knownTables).rememberNewTables();
-        knownTables.markWhileCausesLast(uncapturedTables, Cluster.walEnd(sql));
+        knownTables.outOfStep().markWhileCausesLast(uncapturedTables, Cluster.walEnd(sql));
     }
 
     /** Compares again while the stream runs, if a digest of the catalog has changed. It never waits long for a lock. */
@@ -209,7 +209,9 @@ public final class CatalogWatcher {
             // A user who lists such a table in a publication asks for its rows, but a publication for all tables does
             // not.
             if (header.allTables() && withheld.has(table)) {
-                knownTables.markUntilAccepted(table.qualifiedName(), withheld.explainUnderAllTables(table), now);
+                knownTables
+                        .outOfStep()
+                        .markUntilAccepted(table.qualifiedName(), withheld.explainUnderAllTables(table), now);
                 return false;
             }
             return wantsRows.test(table);
@@ -254,12 +256,14 @@ public final class CatalogWatcher {
         changedRows(tracked.keySet()).forEach((oid, count) -> {
             TrackedTable table = requireNonNull(tracked.get(oid));
             if (count != table.changedRows() && count > 0) {
-                knownTables.markUntilAccepted(
-                        table.name(),
-                        "rows were updated or deleted, and only its inserts are published; give it a"
-                                + " primary key that is not deferrable, or REPLICA IDENTITY FULL, and a publication that publishes"
-                                + " updates and deletes. On PostgreSQL 18 the identity may have no unpublished generated column",
-                        Cluster.walEnd(sql));
+                knownTables
+                        .outOfStep()
+                        .markUntilAccepted(
+                                table.name(),
+                                "rows were updated or deleted, and only its inserts are published; give it a"
+                                        + " primary key that is not deferrable, or REPLICA IDENTITY FULL, and a publication that publishes"
+                                        + " updates and deletes. On PostgreSQL 18 the identity may have no unpublished generated column",
+                                Cluster.walEnd(sql));
             }
             knownTables.track(oid, table.publishedAs(table.name(), table.membership(), count));
         });

@@ -102,12 +102,14 @@ public final class InheritanceWatcher {
         if (child.rowsSince() != 0
                 && knownTables.isTracked(child.parent().oid())
                 && !config.source().acceptsPartitionRemoval().test(parent)) {
-            knownTables.markUntilAccepted(
-                    parent,
-                    "its child [" + child.name()
-                            + "] was dropped or is no longer sent as a part of it, and the WAL has no deletes for its rows; if consumers may keep such rows, add the table to "
-                            + Key.PARTITION_REMOVAL,
-                    since);
+            knownTables
+                    .outOfStep()
+                    .markUntilAccepted(
+                            parent,
+                            "its child [" + child.name()
+                                    + "] was dropped or is no longer sent as a part of it, and the WAL has no deletes for its rows; if consumers may keep such rows, add the table to "
+                                    + Key.PARTITION_REMOVAL,
+                            since);
         }
     }
 }

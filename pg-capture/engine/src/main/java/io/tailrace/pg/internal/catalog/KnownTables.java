@@ -9,7 +9,6 @@ import io.tailrace.pg.internal.event.OutOfStepTable;
 import io.tailrace.pg.internal.event.Table;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,31 +17,19 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.apache.logging.log4j.LogManager;
-import org.apache.logging.log4j.Logger;
 
 /** What a connector remembers of its tables, and stores with its offset. Any thread may use it. */
 public final class KnownTables {
-    private static final Logger log = LogManager.getLogger(KnownTables.class);
-
     /** The offset must stay small, however many tables come and go. */
     private static final int MAX_NAMES = 1000;
 
-    /** The most characters in the conditions of {@link Contents#incompleteRows}, which is about 5,000 integer keys. */
-    private static final int MAX_CONDITIONS_LENGTH = 300_000;
-
     private static final Duration MAX_UNSTORED = Duration.ofMinutes(1);
 
-    private final String connector;
-    private final List<String> accepted;
     private final Contents contents;
     private Consumer<String> store = state -> {};
     private Consumer<List<OutOfStepTable>> listener = outOfStep -> {};
-    /** The tables that have lost more changes since a repair last looked, which their earlier entries do not show. */
-    private final Set<String> markedSinceWatch = new HashSet<>();
 
     private boolean changed;
     private long storedAtNanos = System.nanoTime();
@@ -52,7 +39,6 @@ public final class KnownTables {
         final Map<Long, TrackedTable> tracked = new TreeMap<>();
         final Map<Long, RememberedColumns> columns = new TreeMap<>();
         final Map<Long, TableDefinition> definitions = new TreeMap<>();
-        final Map<String, OutOfStepTable> outOfStep = new TreeMap<>();
         /** For each table that an exclude list has left out, the schema and the name by which it did. */
         final Map<Long, List<String>> excluded = new TreeMap<>();
         /** For each withheld copy of a table, the fields of its {@link SensitiveTableCopies.Match}es, one after another. */
@@ -69,9 +55,6 @@ public final class KnownTables {
         /** The tables that are or were partitions of a selected table. */
         final Set<Long> partitions = new TreeSet<>();
 
-        /** For each table, a condition for each row that was sent with placeholders. An empty set stands for all rows. */
-        final Map<Long, Set<String>> incompleteRows = new TreeMap<>();
-
         /** For each table that a snapshot read after the stream's start, where the WAL ended then. */
         final Map<Long, Long> readLate = new TreeMap<>();
 
@@ -81,25 +64,23 @@ public final class KnownTables {
         final StreamedNames streamedNames = new StreamedNames();
         final ChildTables children = new ChildTables();
         final SampledKeys sampledKeys = new SampledKeys();
+        final IncompleteRows incompleteRows = new IncompleteRows();
+        final OutOfStepTables outOfStep;
 
         long highestOid;
 
         /** Every transaction with an earlier id had ended while the definitions still held. */
         long endedBefore;
+
+        Contents(CaptureConfig config) {
+            outOfStep = new OutOfStepTables(config.name(), config.source().accepted(), children);
+        }
     }
 
     /** From an offset's {@code tables}, which may be empty. What the settings accept is no longer out of step. */
     public KnownTables(CaptureConfig config, String stored) {
-        connector = config.name();
-        accepted = config.source().accepted();
-        contents = KnownTablesCodec.decode(stored);
-        changed = contents.outOfStep.values().removeIf(this::isAccepted);
-    }
-
-    boolean isAccepted(OutOfStepTable entry) {
-        return accepted.contains(entry.table())
-                || accepted.contains(entry.id())
-                || accepted.contains("*@" + entry.since());
+        contents = new Contents(config);
+        KnownTablesCodec.decode(stored, contents);
     }
 
     /** Sets where {@link #store} sends the encoded state. */
@@ -110,7 +91,7 @@ public final class KnownTables {
     /** Tells {@code next} what is out of step, now and whenever that has changed. */
     public synchronized void setOutOfStepListener(Consumer<List<OutOfStepTable>> next) {
         listener = next;
-        next.accept(outOfStep());
+        next.accept(outOfStep().all());
     }
 
     /** Stores what has changed, so that no later position is stored without it. */
@@ -118,11 +99,13 @@ public final class KnownTables {
         changed |= contents.children.takeChanged();
         changed |= contents.streamedNames.takeChanged();
         changed |= contents.sampledKeys.takeChanged();
+        changed |= contents.incompleteRows.takeChanged();
+        changed |= contents.outOfStep.takeChanged();
         if (changed) {
             store.accept(encode());
             changed = false;
             storedAtNanos = System.nanoTime();
-            listener.accept(outOfStep());
+            listener.accept(outOfStep().all());
         }
     }
 
@@ -130,94 +113,18 @@ public final class KnownTables {
         return KnownTablesCodec.encode(contents);
     }
 
-    public synchronized List<OutOfStepTable> outOfStep() {
-        return List.copyOf(contents.outOfStep.values());
+    public OutOfStepTables outOfStep() {
+        return contents.outOfStep;
     }
 
-    /**
-     * Puts a table out of step until the user accepts that. If it already awaits acceptance, the earlier cause stays.
-     */
-    public synchronized void markUntilAccepted(String table, String cause, Lsn since) {
-        OutOfStepTable entry = entryFor(table, cause, since, true);
-        markedSinceWatch.add(entry.table());
-        OutOfStepTable earlier = contents.outOfStep.get(entry.table());
-        if (earlier == null || !earlier.needsAcceptance()) {
-            putOutOfStep(entry);
-        }
-    }
-
-    /** What is out of step, for a repair that compares the tables next. */
-    public synchronized List<OutOfStepTable> watchOutOfStep() {
-        markedSinceWatch.clear();
-        return outOfStep();
-    }
-
-    /** Ends these occasions, except where the table has lost more changes since {@link #watchOutOfStep}. */
-    public synchronized void endRepaired(List<String> ids) {
-        clearOutOfStep(entry ->
-                entry.needsAcceptance() && ids.contains(entry.id()) && !markedSinceWatch.contains(entry.table()));
-    }
-
-    /** What is wrong with a child is wrong with its parent's topic. */
-    private OutOfStepTable entryFor(String table, String cause, Lsn since, boolean needsAcceptance) {
-        String sentAs = contents.children.sentAs(table);
-        return new OutOfStepTable(
-                sentAs,
-                sentAs.equals(table) ? cause : "as for [" + table + "], which inherits from it, " + cause,
-                since,
-                needsAcceptance);
-    }
-
-    /** The same for a table with no key, whose consumers cannot tell a repeated row from two equal rows. */
-    public synchronized void markSentTwice(String table, String why, Lsn since) {
-        markUntilAccepted(
-                table,
-                "it has no key and " + why + ", so some rows may have been sent twice; give it a primary key",
-                since);
+    public IncompleteRows incompleteRows() {
+        return contents.incompleteRows;
     }
 
     /** Puts every table out of step, on one occasion that can be accepted for all. */
     public synchronized void markAll(String cause, Lsn since) {
         String withRemedy = cause + " ([*@" + since + "] accepts this for every table)";
-        tracked().values().forEach(table -> markUntilAccepted(table.name(), withRemedy, since));
-    }
-
-    /**
-     * Puts these tables out of step for as long as their causes last, and clears the tables whose cause has gone.
-     * {@code causes} maps a table's name to its cause. A table that awaits acceptance stays as it is.
-     */
-    public synchronized void markWhileCausesLast(Map<String, String> causes, Lsn since) {
-        Map<String, OutOfStepTable> entries = new TreeMap<>();
-        new TreeMap<>(causes).forEach((table, cause) -> {
-            OutOfStepTable entry = entryFor(table, cause, since, false);
-            entries.putIfAbsent(entry.table(), entry);
-        });
-        clearOutOfStep(entry -> !entry.needsAcceptance() && !entries.containsKey(entry.table()));
-        entries.forEach((table, entry) -> {
-            OutOfStepTable earlier = contents.outOfStep.get(table);
-            if (earlier == null
-                    || (!earlier.needsAcceptance() && !earlier.cause().equals(entry.cause()))) {
-                putOutOfStep(entry);
-            }
-        });
-    }
-
-    private void putOutOfStep(OutOfStepTable entry) {
-        if (!isAccepted(entry)) {
-            contents.outOfStep.put(entry.table(), entry);
-            changed = true;
-            log.warn("[{}] {}", connector, entry.message());
-        }
-    }
-
-    synchronized void clearOutOfStep(Predicate<OutOfStepTable> ended) {
-        for (OutOfStepTable entry : outOfStep()) {
-            if (ended.test(entry)) {
-                contents.outOfStep.remove(entry.table());
-                changed = true;
-                log.info("[{}] table [{}] is no longer out of step", connector, entry.table());
-            }
-        }
+        tracked().values().forEach(table -> outOfStep().markUntilAccepted(table.name(), withRemedy, since));
     }
 
     /** For a start after a gap, whose snapshot reads every table. On another cluster the OIDs mean nothing either. */
@@ -340,36 +247,6 @@ public final class KnownTables {
         }
     }
 
-    /** Notes that the rows which meet these conditions are to be sent again. If they are too many, all rows are. */
-    public synchronized void noteIncompleteRows(long oid, List<String> conditions) {
-        Set<String> earlier = contents.incompleteRows.get(oid);
-        if (earlier == null || !earlier.isEmpty()) {
-            changed |= contents.incompleteRows
-                    .computeIfAbsent(oid, unused -> new LinkedHashSet<>())
-                    .addAll(conditions);
-            if (contents.incompleteRows.values().stream()
-                            .flatMap(Set::stream)
-                            .mapToLong(String::length)
-                            .sum()
-                    > MAX_CONDITIONS_LENGTH) {
-                noteIncompleteTable(oid);
-            }
-        }
-    }
-
-    /** Notes that a table is to be read again, because some of its rows were sent with placeholders. */
-    public synchronized void noteIncompleteTable(long oid) {
-        changed |= !Set.of().equals(contents.incompleteRows.put(oid, Set.of()));
-    }
-
-    synchronized Map<Long, Set<String>> incompleteRows() {
-        return Map.copyOf(contents.incompleteRows);
-    }
-
-    synchronized void forgetIncompleteRows(long oid) {
-        changed |= contents.incompleteRows.remove(oid) != null;
-    }
-
     /** Notes that a table is read with the changes up to {@code lsn} in it, which the stream has yet to send. */
     public synchronized void noteReadLate(long oid, Lsn lsn) {
         contents.readLate.put(oid, lsn.value());
@@ -402,7 +279,7 @@ public final class KnownTables {
             changed = true;
             reload(oid);
             if (!finding.loss().isEmpty()) {
-                markUntilAccepted(table.name(), finding.loss(), new Lsn(finding.lsn()));
+                outOfStep().markUntilAccepted(table.name(), finding.loss(), new Lsn(finding.lsn()));
             }
             store();
         }
@@ -507,7 +384,7 @@ public final class KnownTables {
     synchronized void forgetColumns(long oid) {
         changed |= contents.columns.remove(oid) != null;
         changed |= contents.sentKeys.remove(oid) != null;
-        forgetIncompleteRows(oid);
+        contents.incompleteRows.forget(oid);
     }
 
     synchronized Map<Long, List<String>> excluded() {
@@ -536,11 +413,12 @@ public final class KnownTables {
         List<String> earlier = contents.sentKeys.put(table.oid(), key);
         changed |= !key.equals(earlier);
         if (earlier != null && !earlier.equals(key)) {
-            markUntilAccepted(
-                    table.qualifiedName(),
-                    "its records are now keyed by " + key
-                            + ", and nothing deletes those with the earlier key; fill its topic anew",
-                    since.get());
+            outOfStep()
+                    .markUntilAccepted(
+                            table.qualifiedName(),
+                            "its records are now keyed by " + key
+                                    + ", and nothing deletes those with the earlier key; fill its topic anew",
+                            since.get());
             store();
         }
     }

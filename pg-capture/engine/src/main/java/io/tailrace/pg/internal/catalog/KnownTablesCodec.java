@@ -14,8 +14,6 @@ import io.tailrace.pg.internal.types.PgType;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -52,7 +50,7 @@ final class KnownTablesCodec {
                 CompressedFields.writeTexts(out, value.filters());
             });
             writeByOid(out, contents.columns, columns -> write(out, columns));
-            writeAll(out, contents.outOfStep.values(), table -> {
+            writeAll(out, contents.outOfStep.all(), table -> {
                 CompressedFields.writeText(out, table.table());
                 CompressedFields.writeText(out, table.cause());
                 out.writeLong(table.since().value());
@@ -71,7 +69,7 @@ final class KnownTablesCodec {
             });
             writeAll(out, contents.partitions, out::writeLong);
             out.writeLong(contents.endedBefore);
-            writeTextsByOid(out, contents.incompleteRows);
+            writeTextsByOid(out, contents.incompleteRows.all());
             writeByOid(out, contents.readLate, out::writeLong);
             writeByOid(out, contents.children.all(), child -> write(out, child));
             writeByOid(out, contents.sampledKeys.all(), sample -> {
@@ -88,10 +86,10 @@ final class KnownTablesCodec {
         });
     }
 
-    static KnownTables.Contents decode(String stored) {
-        KnownTables.Contents contents = new KnownTables.Contents();
+    /** Fills {@code contents}, which is empty. */
+    static void decode(String stored, KnownTables.Contents contents) {
         if (stored.isEmpty()) {
-            return contents;
+            return;
         }
         try {
             DataInputStream in = CompressedFields.unpack(VERSION, stored);
@@ -118,7 +116,7 @@ final class KnownTablesCodec {
                                     CompressedFields.readText(in),
                                     new Lsn(in.readLong()),
                                     in.readBoolean()))
-                    .forEach(table -> contents.outOfStep.put(table.table(), table));
+                    .forEach(contents.outOfStep::restore);
             contents.excluded.putAll(readByOid(in, () -> CompressedFields.readTexts(in)));
             contents.sentKeys.putAll(readByOid(in, () -> CompressedFields.readTexts(in)));
             contents.copies.putAll(readByOid(in, () -> CompressedFields.readTexts(in)));
@@ -128,7 +126,7 @@ final class KnownTablesCodec {
             contents.definitions.putAll(readByOid(in, () -> readDefinition(in)));
             contents.partitions.addAll(readAll(in, in::readLong));
             contents.endedBefore = in.readLong();
-            contents.incompleteRows.putAll(readByOid(in, () -> new LinkedHashSet<>(CompressedFields.readTexts(in))));
+            readByOid(in, () -> CompressedFields.readTexts(in)).forEach(contents.incompleteRows::restore);
             contents.readLate.putAll(readByOid(in, in::readLong));
             readByOid(in, () -> readChild(in)).forEach(contents.children::put);
             readByOid(
@@ -142,7 +140,6 @@ final class KnownTablesCodec {
             contents.earlierMigrations.putAll(
                     readByOid(in, () -> new EarlierMigrations.Finding(in.readLong(), CompressedFields.readText(in))));
             contents.streamedNames.read(in);
-            return contents;
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw Failure.fatal(
                     "the offset's [tables] is damaged, or a later Tailrace wrote it; restore the offset, or upgrade",
@@ -313,8 +310,7 @@ final class KnownTablesCodec {
         };
     }
 
-    private static void writeTextsByOid(DataOutputStream out, Map<Long, ? extends Collection<String>> texts)
-            throws IOException {
-        writeByOid(out, texts, value -> CompressedFields.writeTexts(out, List.copyOf(value)));
+    private static void writeTextsByOid(DataOutputStream out, Map<Long, List<String>> texts) throws IOException {
+        writeByOid(out, texts, value -> CompressedFields.writeTexts(out, value));
     }
 }

@@ -95,7 +95,7 @@ public final class MigrationWatcher {
         table.partitions().stream()
                 .filter(partition -> !partition.logged() && partition.parent() != 0)
                 .forEach(partition ->
-                        knownTables.markUntilAccepted(table.name(), Migration.whyUnlogged(partition), now));
+                        knownTables.outOfStep().markUntilAccepted(table.name(), Migration.whyUnlogged(partition), now));
         Set<Long> empty = table.root().hasStorage() ? Set.of() : sampler.emptyPartitions(table);
         knownTables.define(
                 table.root().oid(),
@@ -221,13 +221,16 @@ public final class MigrationWatcher {
                     name);
             knownTables.reloadSome(oid, filters);
         }
-        outcome.losses().forEach(cause -> knownTables.markUntilAccepted(name, cause, now));
+        outcome.losses().forEach(cause -> knownTables.outOfStep().markUntilAccepted(name, cause, now));
         if (!config.source().acceptsPartitionRemoval().test(name)) {
             outcome.removals()
-                    .forEach(cause -> knownTables.markUntilAccepted(
-                            name,
-                            cause + "; if consumers may keep such rows, add the table to " + Key.PARTITION_REMOVAL,
-                            now));
+                    .forEach(cause -> knownTables
+                            .outOfStep()
+                            .markUntilAccepted(
+                                    name,
+                                    cause + "; if consumers may keep such rows, add the table to "
+                                            + Key.PARTITION_REMOVAL,
+                                    now));
         }
     }
 

@@ -115,11 +115,13 @@ public final class PartitionTruncates implements Migration.Keys {
     private void report(String root, Lsn since) {
         if (!config.source().acceptsPartitionRemoval().test(root)
                 && !config.selection().ignoresTruncates()) {
-            knownTables.markUntilAccepted(
-                    root,
-                    "a partition was truncated or replaced, and the WAL has no deletes for its rows; if consumers may keep such rows, add the table to "
-                            + Key.PARTITION_REMOVAL,
-                    since);
+            knownTables
+                    .outOfStep()
+                    .markUntilAccepted(
+                            root,
+                            "a partition was truncated or replaced, and the WAL has no deletes for its rows; if consumers may keep such rows, add the table to "
+                                    + Key.PARTITION_REMOVAL,
+                            since);
         }
     }
 

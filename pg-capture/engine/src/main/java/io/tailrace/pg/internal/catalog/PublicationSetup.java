@@ -256,7 +256,7 @@ public final class PublicationSetup {
                         .entrySet()
                         .stream()
                         .map(cause -> new OutOfStepTable(cause.getKey(), cause.getValue(), Lsn.NONE, false))
-                        .filter(entry -> !knownTables.isAccepted(entry))
+                        .filter(entry -> !knownTables.outOfStep().isAccepted(entry))
                         .map(OutOfStepTable::message)
                         .toList();
     }

@@ -109,10 +109,12 @@ public final class RenameWatcher {
                     if (table != null && table.name().equals(name)) {
                         mend(oid, name, missed, now);
                     } else if (taken.contains(name)) {
-                        knownTables.markUntilAccepted(
-                                name,
-                                "another table had its name for a time, so its topic has that table's rows with no deletes",
-                                now);
+                        knownTables
+                                .outOfStep()
+                                .markUntilAccepted(
+                                        name,
+                                        "another table had its name for a time, so its topic has that table's rows with no deletes",
+                                        now);
                     } else if (table != null) {
                         knownTables.addFormerName(name);
                     }
@@ -124,8 +126,12 @@ public final class RenameWatcher {
             knownTables.reload(oid);
         }
         if (missed == StreamedNames.Missed.DELETES) {
-            knownTables.markUntilAccepted(
-                    name, "rows were deleted while it had another name, so its topic has no deletes for them", now);
+            knownTables
+                    .outOfStep()
+                    .markUntilAccepted(
+                            name,
+                            "rows were deleted while it had another name, so its topic has no deletes for them",
+                            now);
         }
     }
 

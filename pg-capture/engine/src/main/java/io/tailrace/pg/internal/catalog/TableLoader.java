@@ -76,7 +76,7 @@ public final class TableLoader {
                 knownTables.track(oid, table.with(TrackedTable.Load.DONE));
             }
         });
-        knownTables.incompleteRows().forEach((oid, conditions) -> startIncomplete(oid, conditions, obstacles));
+        knownTables.incompleteRows().all().forEach((oid, conditions) -> startIncomplete(oid, conditions, obstacles));
         Map<Long, TrackedTable> due = knownTables.tracked();
         due.values().removeIf(table -> !table.isDue());
         earlierWriters.keySet().retainAll(due.keySet());
@@ -99,7 +99,7 @@ public final class TableLoader {
 
     /** Whether rows are due or being read, of any table but those with {@code obstacles}, which are out of step. */
     public boolean isLoading(Set<String> obstacles) {
-        Set<Long> incomplete = knownTables.incompleteRows().keySet();
+        Set<Long> incomplete = knownTables.incompleteRows().all().keySet();
         return knownTables.tracked().entrySet().stream()
                 .filter(table -> !obstacles.contains(table.getValue().name()))
                 .anyMatch(table -> table.getValue().isDue()
@@ -108,7 +108,7 @@ public final class TableLoader {
     }
 
     /** Queues the rows that were sent with placeholders. The settings that limit reads of whole tables do not apply to a few. */
-    private void startIncomplete(long oid, Set<String> conditions, Map<String, String> obstacles) {
+    private void startIncomplete(long oid, List<String> conditions, Map<String, String> obstacles) {
         TrackedTable tracked = knownTables.tracked().get(oid);
         PublishedTable table = new Publication(sql, config).table(oid).orElse(null);
         if (tracked == null || table == null) {
@@ -116,7 +116,7 @@ public final class TableLoader {
         }
         Optional<String> unreadable = whyUnreadable(table);
         if (unreadable.isPresent() && !config.reselect().isEnabled()) {
-            knownTables.forgetIncompleteRows(oid);
+            knownTables.incompleteRows().forget(oid);
             return;
         }
         if (unreadable.isPresent()) {
@@ -132,7 +132,7 @@ public final class TableLoader {
             reader.queue(table, conditions.stream().collect(joining(" OR ", "(", ")")));
             knownTables.track(oid, tracked.isDue() ? tracked : tracked.with(TrackedTable.Load.RUNNING));
         }
-        knownTables.forgetIncompleteRows(oid);
+        knownTables.incompleteRows().forget(oid);
     }
 
     private Optional<String> whyUnreadable(PublishedTable table) {
@@ -187,7 +187,7 @@ public final class TableLoader {
     /** Marks a table that cannot be read as out of step, unless it has no rows to read. */
     private TrackedTable giveUp(PublishedTable table, TrackedTable due, String why) {
         if (!OpenTransactions.of(sql, Set.of(table.oid())).isEmpty() || !new RowSampler(sql).isEmpty(table)) {
-            knownTables.markUntilAccepted(table.qualifiedName(), notLoaded(due, why), Cluster.walEnd(sql));
+            knownTables.outOfStep().markUntilAccepted(table.qualifiedName(), notLoaded(due, why), Cluster.walEnd(sql));
         }
         return done(due);
     }
@@ -200,8 +200,12 @@ public final class TableLoader {
     public void failed(String table, String why) {
         if (knownTables.tracked().values().stream()
                 .anyMatch(tracked -> tracked.name().equals(table) && tracked.load() == TrackedTable.Load.RUNNING)) {
-            knownTables.markUntilAccepted(
-                    table, "the rows that the stream does not have could not be loaded: " + why, Cluster.walEnd(sql));
+            knownTables
+                    .outOfStep()
+                    .markUntilAccepted(
+                            table,
+                            "the rows that the stream does not have could not be loaded: " + why,
+                            Cluster.walEnd(sql));
             knownTables.store();
         }
     }

@@ -18,10 +18,12 @@ public final class UnfinishedLoads {
                 return;
             }
             if (filtered) {
-                knownTables.markUntilAccepted(
-                        table.name(),
-                        "Debezium had not finished an incremental snapshot of some of its rows; send that signal again",
-                        now);
+                knownTables
+                        .outOfStep()
+                        .markUntilAccepted(
+                                table.name(),
+                                "Debezium had not finished an incremental snapshot of some of its rows; send that signal again",
+                                now);
             } else {
                 knownTables.reload(oid);
             }

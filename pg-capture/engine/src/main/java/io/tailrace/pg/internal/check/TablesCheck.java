@@ -49,7 +49,7 @@ final class TablesCheck {
             if (identities.filter(List::isEmpty).isPresent()) {
                 checkIdentities(changes);
             }
-            knownTables.outOfStep().stream()
+            knownTables.outOfStep().all().stream()
                     .filter(OutOfStepTable::needsAcceptance)
                     .forEach(entry -> findings.add(Level.PROBLEM, OUT_OF_STEP, entry.message()));
         } else {

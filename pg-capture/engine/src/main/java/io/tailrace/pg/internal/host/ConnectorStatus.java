@@ -85,9 +85,9 @@ public final class ConnectorStatus {
     private void noteOutOfStep(Offset offset) {
         try {
             KnownTables known = new KnownTables(config, offset.get(Offset.State.TABLES));
-            known.outOfStep().forEach(entry -> problems.add(entry.message()));
+            known.outOfStep().all().forEach(entry -> problems.add(entry.message()));
             Set<String> marked =
-                    known.outOfStep().stream().map(OutOfStepTable::table).collect(toSet());
+                    known.outOfStep().all().stream().map(OutOfStepTable::table).collect(toSet());
             storedTables = Stream.concat(known.namesWithTopics().stream(), marked.stream())
                     .distinct()
                     .sorted()

@@ -98,7 +98,7 @@ public final class ResolvedMarkers {
         if (timeMillis > 0 && marker == null) {
             marker = new Marker(
                     timeMillis - COMMIT_ALLOWANCE.toMillis(),
-                    knownTables.outOfStep(),
+                    knownTables.outOfStep().all(),
                     sink.keepsTotalOrder() ? () -> true : sink.arrival(),
                     null);
         }
@@ -119,7 +119,7 @@ public final class ResolvedMarkers {
     }
 
     private void send(Marker due, @Nullable Map<String, List<Long>> offsets) {
-        List<String> outOfStep = Stream.concat(due.outOfStep.stream(), knownTables.outOfStep().stream())
+        List<String> outOfStep = Stream.concat(due.outOfStep.stream(), knownTables.outOfStep().all().stream())
                 .map(OutOfStepTable::table)
                 .distinct()
                 .toList();

@@ -117,11 +117,11 @@ public final class RepairServer implements AutoCloseable {
                 log.info("[{}] a repair has begun", config.name());
             }
             watching = true;
-            answer(new RepairMessage.Done(knownTables.watchOutOfStep()));
+            answer(new RepairMessage.Done(knownTables.outOfStep().watch()));
         } else if (request.message() instanceof RepairMessage.End end) {
-            knownTables.endRepaired(watching ? end.ids() : List.of());
+            knownTables.outOfStep().endRepaired(watching ? end.ids() : List.of());
             knownTables.store();
-            answer(new RepairMessage.Done(knownTables.outOfStep()));
+            answer(new RepairMessage.Done(knownTables.outOfStep().all()));
         }
     }
 

@@ -218,7 +218,7 @@ public final class Reselector implements AutoCloseable {
         if (plan == null || key == null) {
             boolean isGone = plan == null && table.planned;
             if (!isGone && !change.table().key().isEmpty()) {
-                knownTables.noteIncompleteTable(table.oid());
+                knownTables.incompleteRows().noteTable(table.oid());
                 knownTables.store();
             }
             return null;
@@ -282,9 +282,9 @@ public final class Reselector implements AutoCloseable {
         }
         // The offset must not hold the values of a key that is masked or excluded.
         if (catalog.hidesAny(plan.published(), plan.keyColumns())) {
-            knownTables.noteIncompleteTable(table.oid());
+            knownTables.incompleteRows().noteTable(table.oid());
         } else {
-            knownTables.noteIncompleteRows(table.oid(), conditions);
+            knownTables.incompleteRows().noteRows(table.oid(), conditions);
         }
         knownTables.store();
     }

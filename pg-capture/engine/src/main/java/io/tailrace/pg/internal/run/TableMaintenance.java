@@ -110,7 +110,7 @@ final class TableMaintenance implements TableLoader.RowSource {
         Map<String, String> obstacles = loader.startDueLoads();
         Map<String, String> causes = new HashMap<>(obstacles);
         causes.putAll(watcher.outOfStepCauses());
-        knownTables.markWhileCausesLast(causes, Cluster.walEnd(sql));
+        knownTables.outOfStep().markWhileCausesLast(causes, Cluster.walEnd(sql));
         knownTables.forgetUpTo(sink.acknowledged().offset());
         watcher.noteDropped(changes.firstStreamedNames().keySet());
         watcher.forgetDropped(sink.acknowledged().offset(), oid -> {

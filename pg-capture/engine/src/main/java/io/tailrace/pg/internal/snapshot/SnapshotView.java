@@ -62,7 +62,7 @@ final class SnapshotView {
             }
             boolean repeats = cursor.unkeyed().contains(oid) || planner.repeatsRows(files, start);
             if (unkeyed && repeats && files.stream().anyMatch(file -> file.measure(sql) > 0)) {
-                knownTables.markSentTwice(table.qualifiedName(), "its snapshot was interrupted", now);
+                knownTables.outOfStep().markSentTwice(table.qualifiedName(), "its snapshot was interrupted", now);
             }
             TableRead read = planner.plan(published, table, files, start);
             rows.expect(read, transaction);

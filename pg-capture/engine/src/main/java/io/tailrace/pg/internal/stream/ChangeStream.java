@@ -217,7 +217,7 @@ public final class ChangeStream implements AutoCloseable {
     }
 
     private void markWrittenWhileRead(String table, Lsn lsn) {
-        knownTables.markSentTwice(table, "was written while its earlier rows were loaded", lsn);
+        knownTables.outOfStep().markSentTwice(table, "was written while its earlier rows were loaded", lsn);
         knownTables.store();
     }
 
@@ -372,7 +372,9 @@ public final class ChangeStream implements AutoCloseable {
     }
 
     private void markOutOfStep(String table, String cause) {
-        knownTables.markUntilAccepted(table, cause, new Lsn(transaction().commitLsn()));
+        knownTables
+                .outOfStep()
+                .markUntilAccepted(table, cause, new Lsn(transaction().commitLsn()));
         knownTables.store();
     }
 

@@ -125,11 +125,13 @@ final class ChildTableChanges {
 
         if (!config.source().acceptsPartitionRemoval().test(parent)
                 && !config.selection().ignoresTruncates()) {
-            knownTables.markUntilAccepted(
-                    parent,
-                    "only a part of it and the tables that inherit from it was truncated, which no record can express; if consumers may keep such rows, add the table to "
-                            + Key.PARTITION_REMOVAL,
-                    new Lsn(transaction.commitLsn()));
+            knownTables
+                    .outOfStep()
+                    .markUntilAccepted(
+                            parent,
+                            "only a part of it and the tables that inherit from it was truncated, which no record can express; if consumers may keep such rows, add the table to "
+                                    + Key.PARTITION_REMOVAL,
+                            new Lsn(transaction.commitLsn()));
         }
     }
 }
