@@ -44,6 +44,8 @@ class WarningsIT {
 
             db.execute(
                     "INSERT INTO large VALUES (1, repeat('x', 10000)); UPDATE large SET id = 2; INSERT INTO parted VALUES (1)");
+            // No value is read from a table whose present name is not captured.
+            capture.awaitLog("\"after\":{\"id\":2,");
             db.execute("ALTER TABLE large RENAME TO other; INSERT INTO other VALUES (3)");
             capture.awaitLog("it is now [public.other]");
             assertThat(capture.process().log())
