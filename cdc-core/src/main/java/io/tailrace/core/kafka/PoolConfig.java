@@ -9,7 +9,7 @@ import java.util.Map;
  * <p>No producer setting can weaken delivery, except {@code acks} below {@code all}. The pool decides
  * {@code enable.idempotence}, {@code retries}, {@code max.block.ms} and the serializers itself, and caps requests in
  * flight at 5. Unless they are given, {@code delivery.timeout.ms} is unlimited, and {@code compression.type} is lz4 for
- * batches of 64 kB or more.
+ * batches of 64 kB or more. At-least-once streams then go without it for as long as their records do not shrink.
  *
  * @param lanes the most producers to run. There are fewer where a lane's share of memory would not hold two requests.
  * @param producer Kafka producer settings, where {@code buffer.memory} is the total for all lanes. Without

@@ -17,6 +17,7 @@ public final class LaneSettings {
     private final long maxRequestBytes;
     private final long batchBytes;
     private final long lingerMillis;
+    private final boolean compressible;
     private final Map<String, String> producer;
 
     public LaneSettings(PoolSettings config) {
@@ -25,10 +26,11 @@ public final class LaneSettings {
 
     /** With a topic of positions, the lanes are transactional. */
     public LaneSettings(PoolSettings config, String positionsTopic) {
-        this(config, positionsTopic, Long.MAX_VALUE);
+        this(config, positionsTopic, Long.MAX_VALUE, true);
     }
 
-    private LaneSettings(PoolSettings config, String positionsTopic, long maxBatchBytes) {
+    private LaneSettings(PoolSettings config, String positionsTopic, long maxBatchBytes, boolean compressible) {
+        this.compressible = compressible;
         this.config = config;
         this.positionsTopic = positionsTopic;
         long totalBytes = number("buffer.memory", 32 << 20);
@@ -54,7 +56,7 @@ public final class LaneSettings {
         producer.put("max.block.ms", "0");
         producer.put("buffer.memory", Long.toString(producerBytes));
         producer.put("batch.size", Long.toString(batchBytes));
-        producer.putIfAbsent("compression.type", LanePolicy.defaultCompression(batchBytes));
+        producer.putIfAbsent("compression.type", compressible ? LanePolicy.defaultCompression(batchBytes) : "none");
         producer.putIfAbsent("enable.metrics.push", "false");
         if (isTransactional()) {
             // A dead producer's open transaction holds consumers back for this long, unless it is fenced first.
@@ -74,7 +76,22 @@ public final class LaneSettings {
     }
 
     public LaneSettings withSmallerBatches() {
-        return new LaneSettings(config, positionsTopic, smallerBatchBytes());
+        return new LaneSettings(config, positionsTopic, smallerBatchBytes(), compressible);
+    }
+
+    /** Whether the codec depends on the records, as it does if the user has chosen none and batches are large enough. */
+    public boolean adaptsCompression() {
+        return !config.producer().containsKey("compression.type")
+                && !LanePolicy.defaultCompression(batchBytes).equals("none");
+    }
+
+    /** Whether the records are taken to be compressible, which they are at first. */
+    public boolean isCompressible() {
+        return compressible;
+    }
+
+    public LaneSettings withCompressible(boolean next) {
+        return new LaneSettings(config, positionsTopic, batchBytes, next);
     }
 
     /** What to log when these settings replace ones with larger batches. */

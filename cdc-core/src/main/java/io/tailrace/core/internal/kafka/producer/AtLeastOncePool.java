@@ -29,8 +29,15 @@ public final class AtLeastOncePool implements AutoCloseable {
     private static final Logger log = LogManager.getLogger(PoolLogger.NAME);
     private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(5);
 
+    /** How many samples in a row must disagree with the codec. Compressing in vain does less harm than not compressing. */
+    private static final int SAMPLES_TO_END_COMPRESSION = 16;
+
+    private static final int SAMPLES_TO_RESUME_COMPRESSION = 2;
+
     private final ProducerFactory producers;
     private final Scheduler scheduler;
+
+    private volatile boolean codecChangeDue;
 
     // Guarded by this.
     private final List<ProducerLane> lanes = new ArrayList<>();
@@ -38,6 +45,7 @@ public final class AtLeastOncePool implements AutoCloseable {
     private boolean used;
     private boolean warnedOfShortage;
     private boolean closed;
+    private int disagreeingSamples;
 
     /**
      * Creates a pool. It connects to nothing until a stream has a record.
@@ -58,7 +66,11 @@ public final class AtLeastOncePool implements AutoCloseable {
     public <E extends Event> Sink<E> open(String stream, Position start, Format<? super E> format, Runnable wakeUp) {
 
         noteUse();
-        return new AtLeastOnceSink<>(stream, format, new AtLeastOnceStream(this, scheduler, start, wakeUp));
+        return new AtLeastOnceSink<>(
+                stream,
+                format,
+                new AtLeastOnceStream(this, scheduler, start, wakeUp),
+                new CompressionSampler(this::noteSample));
     }
 
     /**
@@ -131,7 +143,31 @@ public final class AtLeastOncePool implements AutoCloseable {
         }
     }
 
+    private synchronized void noteSample(boolean compressible) {
+        disagreeingSamples = compressible == settings.isCompressible() ? 0 : disagreeingSamples + 1;
+        codecChangeDue = settings.adaptsCompression()
+                && disagreeingSamples >= (compressible ? SAMPLES_TO_RESUME_COMPRESSION : SAMPLES_TO_END_COMPRESSION);
+    }
+
+    boolean isCodecChangeDue() {
+        return codecChangeDue;
+    }
+
+    /** Replaces the lanes by ones with the other codec, unless another stream has had them replaced already. */
+    synchronized void changeCodec() {
+        if (codecChangeDue) {
+            settings = settings.withCompressible(!settings.isCompressible());
+            log.info(
+                    settings.isCompressible()
+                            ? "records have become compressible, so they are compressed again"
+                            : "records do not shrink when they are compressed, so they are sent as they are for now");
+            retireLanes(DRAIN_TIMEOUT);
+        }
+    }
+
     private void retireLanes(Duration timeout) {
+        disagreeingSamples = 0;
+        codecChangeDue = false;
         long deadlineNanos = scheduler.nanoTime() + timeout.toNanos();
         lanes.forEach(lane -> lane.retire(deadlineNanos));
         lanes.clear();

@@ -23,9 +23,11 @@ final class AtLeastOnceSink<E extends Event> implements Sink<E> {
     private final CdcHeaderWriter<E> headerWriter;
     private final Format<? super E> format;
     private final AtLeastOnceStream stream;
+    private final CompressionSampler sampler;
     private @Nullable CachedPartitioner partitioner;
 
-    AtLeastOnceSink(String name, Format<? super E> format, AtLeastOnceStream stream) {
+    AtLeastOnceSink(String name, Format<? super E> format, AtLeastOnceStream stream, CompressionSampler sampler) {
+        this.sampler = sampler;
         this.headerWriter = new CdcHeaderWriter<>(name, format);
         this.format = format;
         this.stream = stream;
@@ -44,6 +46,10 @@ final class AtLeastOnceSink<E extends Event> implements Sink<E> {
                 return false;
             }
             stream.recordTaken();
+            byte[] value = records.get(number).value();
+            if (value != null) {
+                sampler.add(value);
+            }
         }
         headerWriter.eventTaken();
         return stream.eventTaken(event.position());

@@ -99,12 +99,17 @@ final class AtLeastOnceStream implements ProducerLane.Member {
         }
         offeredPosition = position;
         long now = scheduler.nanoTime();
-        // Smaller batches need a new producer. Replacing it while nothing is in flight spares this stream a rewind.
+        // Smaller batches or another codec need a new producer. Replacing it while nothing is in flight spares this
+        // stream a rewind.
         if (shortages.callsForSmallerBatches()
                 && lane != null
                 && (watermark.isDrained() || !lane.settings().canShrinkBatches())) {
             shortages.reset();
             pool.shrinkBatches(lane.settings());
+        }
+        boolean codecChangeDue = pool.isCodecChangeDue();
+        if (codecChangeDue && watermark.isDrained()) {
+            pool.changeCodec();
         }
         // If the lane was retired just as the stream joined it, no notification will come, so the stream moves on here.
         while (lane == null || (lane.isRetired() && watermark.isDrained())) {
@@ -117,6 +122,7 @@ final class AtLeastOnceStream implements ProducerLane.Member {
                 || current.producer() == null
                 || probing
                 || shortages.callsForSmallerBatches()
+                || (codecChangeDue && !watermark.isDrained())
                 || backoff.isBackingOff(now)
                 || isStalled(current, now)
                 || unackedBytes > current.settings().streamLimitBytes()
