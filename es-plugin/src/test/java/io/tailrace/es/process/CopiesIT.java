@@ -132,6 +132,16 @@ class CopiesIT extends SharedServers {
         }
     }
 
+    @Test
+    void settingTheTopicThatAnIndexHasFromAnotherClusterDoesNotEndItsHold() {
+        TestIndex index = capturedIndex(1, "cdc.cluster.uuid", "another");
+        index.set("cdc.topic", index.name());
+        index.reopen();
+        index.put("1", "{}");
+        index.awaitState("held");
+        assertThat(index.stats().get("error").asText()).contains("another cluster");
+    }
+
     private ElasticsearchNode anotherCluster() {
         return ElasticsearchNode.startSingle(Map.of(
                 "path.repo", node.home().resolve("snapshots").toString(),
@@ -298,6 +308,47 @@ class CopiesIT extends SharedServers {
         assertThat(original.readAll()).hasSize(1);
     }
 
+    @Test
+    void aRestoredCopyGetsTheRecordSettingsThatItsOriginalHasNow() {
+        TestIndex original = capturedIndex(1);
+        Snapshots snapshots = Snapshots.take(original);
+        original.set("cdc.exclude.columns", "ssn", "cdc.pk.column", "sku", "cdc.paused", true);
+        TestIndex copy = new TestIndex(rest, kafka, newName());
+        assertThat(snapshots.restoreAs(copy.name()).status()).isEqualTo(200);
+        copy.put("1", "{\"sku\":7,\"ssn\":1}");
+        rest.delete(original.path(""));
+        assertThat(original.awaitRecords(1)).map(RecordScenarios::summary).containsExactly("7 1 {\"sku\":7}");
+    }
+
+    @Test
+    void aCloneThatTakesTheTopicOverIsOutOfStepUnderAnotherKey() {
+        TestIndex first = capturedIndex(1);
+        TestIndex second = capturedIndex(1);
+        TestIndex keyedAtOnce = cloneOf(first, "cdc.pk.column", "sku");
+        TestIndex keyedLater = cloneOf(second);
+        keyedAtOnce.awaitState("held");
+        rest.delete("/" + first.name() + "," + second.name());
+        keyedLater.awaitState("streaming");
+        keyedLater.set("cdc.pk.column", "sku");
+        for (TestIndex clone : List.of(keyedAtOnce, keyedLater)) {
+            assertThat(clone.awaitOutOfStep()).contains("now keyed otherwise");
+        }
+    }
+
+    @Test
+    void theIndexThatAHeldCopyRollsOverToIsHeld() {
+        TestIndex original = capturedIndex(1);
+        TestIndex held = cloneOf(original);
+        TestIndex next = rolledOver(rolledOver(held));
+        next.put("1", "{}");
+        next.awaitState("held");
+
+        held.set("cdc.copy.confirmed", held.name());
+        rolledOver(held).put("2", "{}");
+        rolledOver(original).put("3", "{}");
+        assertThat(original.awaitRecords(2)).map(Received::key).containsExactlyInAnyOrder("2", "3");
+    }
+
     private TestIndex cloneOf(TestIndex original, Object... settings) {
         original.set("blocks.write", true);
         TestIndex clone = new TestIndex(rest, kafka, newName());
@@ -364,6 +415,20 @@ class CopiesIT extends SharedServers {
         index.awaitOutOfStep();
         index.put("1", "{\"a\":7,\"b\":8}");
         assertThat(fresh.awaitRecords(1)).map(RecordScenarios::summary).containsExactly("1 1 {\"a\":7}");
+    }
+
+    @Test
+    void aRestoreInPlaceKeepsSettingsThatTheSnapshotsMappingRulesOut() {
+        TestIndex index = mappedIndex("{\"dynamic\":\"strict\"}", "cdc.enabled", false);
+        Snapshots snapshots = Snapshots.take(index);
+        rest.put(index.path("/_mapping"), "{\"properties\":{\"ssn\":{\"type\":\"long\"}}}");
+        index.set("cdc.enabled", true, "cdc.exclude.columns", "ssn");
+        assertThat(snapshots.restoreInPlace().status()).isEqualTo(200);
+        index.put("1", "{}");
+        index.awaitState("stopped");
+        assertThat(index.stats().get("error").asText()).contains("[index.cdc.exclude.columns] cannot be [ssn]");
+        index.set("cdc.exclude.columns", "ssn*");
+        assertThat(index.summaries()).containsExactly("1 1 {}");
     }
 
     @Test

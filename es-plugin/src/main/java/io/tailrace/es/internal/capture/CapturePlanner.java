@@ -5,6 +5,7 @@ import static io.tailrace.es.internal.checkpoint.Checkpoint.OPEN_ENDED;
 import io.tailrace.es.internal.checkpoint.BackfillRange;
 import io.tailrace.es.internal.checkpoint.Checkpoint;
 import io.tailrace.es.internal.checkpoint.Checkpoint.KeptVersions;
+import io.tailrace.es.internal.checkpoint.HeldCopy;
 import io.tailrace.es.internal.checkpoint.OutOfStepState.Cause;
 import io.tailrace.es.internal.checkpoint.ShardProgress;
 import io.tailrace.es.internal.checkpoint.ShardProgress.Gap;
@@ -172,11 +173,19 @@ final class CapturePlanner {
         CaptureContext.Destination destination = context.destination();
         OutOfStepTracker outOfStepTracker = context.outOfStepTracker();
         outOfStepTracker.updateCluster(options.clusterUuid());
+        HeldCopy held = outOfStepTracker.heldCopy();
         outOfStepTracker.updateHold(
                 destination.topic(),
                 options.confirmedCopies().contains(shard.id().index()),
-                destination.records().keyPaths().contains("_index"));
+                destination.records().keyPaths());
         checkKeyColumn(destination);
+        boolean tookOver = held.isHeld()
+                && !outOfStepTracker.heldCopy().isHeld()
+                && held.topic().equals(destination.topic());
+        if (tookOver || outOfStepTracker.reported().isPresent()) {
+            // The topic has records of this shard's documents, though it may have sent none itself.
+            context.counters().setSentBefore();
+        }
         checkReplicas();
         // The out-of-step state keeps naming the topic that has the gap, so that a backfill into a new topic can end
         // it.

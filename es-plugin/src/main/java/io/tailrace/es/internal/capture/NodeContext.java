@@ -17,7 +17,7 @@ public interface NodeContext {
      *
      * @param confirmed whether it is itself a copy that may write to its original's topic
      */
-    record RelatedIndex(String name, String topic, boolean writable, boolean confirmed) {}
+    record RelatedIndex(String name, String topic, List<String> keyPaths, boolean writable, boolean confirmed) {}
 
     NodeOptions options();
 

@@ -61,7 +61,7 @@ final class OutOfStepTracker {
     }
 
     /** Ends the hold of a copy that has its own topic, is confirmed, or has outlived its originals and their copies. */
-    synchronized void updateHold(String topic, boolean confirmed, boolean keyedByIndex) {
+    synchronized void updateHold(String topic, boolean confirmed, List<String> keyPaths) {
         if (!heldCopy.isHeld()) {
             return;
         }
@@ -74,22 +74,26 @@ final class OutOfStepTracker {
             heldCopy = HeldCopy.NONE;
             warn();
         } else if (!heldCopy.isForeign()) {
-            takeOverIfAlone(topic, keyedByIndex);
+            takeOverIfAlone(topic, keyPaths);
         }
     }
 
-    private void takeOverIfAlone(String topic, boolean keyedByIndex) {
+    private void takeOverIfAlone(String topic, List<String> keyPaths) {
         List<String> names = heldCopy.originalsOtherThan(shard.index());
         List<NodeContext.RelatedIndex> originals =
                 names.stream().flatMap(name -> node.index(name).stream()).toList();
         List<NodeContext.RelatedIndex> sharing = node.relatedIndicesWithTopic(shard.index(), topic);
         if (originals.isEmpty() && sharing.isEmpty()) {
-            if (keyedByIndex && !names.isEmpty()) {
+            if (keyPaths.contains("_index") && !names.isEmpty()) {
                 // The topic has the same documents under the original's name.
                 mark(Cause.KEY_CHANGED, topic);
             }
             heldCopy = HeldCopy.NONE;
             warn();
+        } else if (originals.stream()
+                .anyMatch(other ->
+                        other.topic().equals(topic) && !other.keyPaths().equals(keyPaths))) {
+            mark(Cause.KEY_CHANGED, topic);
         } else if (Stream.concat(originals.stream(), sharing.stream().filter(NodeContext.RelatedIndex::confirmed))
                 .anyMatch(other -> other.writable() && other.topic().equals(topic))) {
             mark(Cause.ORIGINAL_CHANGED, topic);

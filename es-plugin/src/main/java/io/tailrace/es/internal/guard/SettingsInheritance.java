@@ -10,6 +10,7 @@ import io.tailrace.es.internal.settings.IndexKinds;
 import io.tailrace.es.internal.settings.IndexLineage;
 import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.settings.InheritedSettings;
+import io.tailrace.es.internal.settings.TopicNames;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,6 +32,7 @@ import org.elasticsearch.cluster.metadata.IndexAbstraction;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
 import org.elasticsearch.cluster.metadata.Metadata;
+import org.elasticsearch.cluster.routing.RecoverySource.SnapshotRecoverySource;
 import org.elasticsearch.cluster.service.ClusterService;
 import org.elasticsearch.common.regex.Regex;
 import org.elasticsearch.common.settings.Settings;
@@ -148,10 +150,19 @@ public final class SettingsInheritance implements RequestGuard {
     private void noteCluster(UpdateSettingsRequest update) {
         if (choosesTopic(update.settings())) {
             List<IndexMetadata> indices = indicesOf(update);
-            if (!indices.isEmpty() && indices.stream().allMatch(IndexKinds::isCapturable)) {
+            String topic = IndexOptions.TOPIC.get(IndexOptions.inRequest(update.settings()));
+            if (!indices.isEmpty()
+                    && indices.stream().allMatch(IndexKinds::isCapturable)
+                    && indices.stream().noneMatch(index -> hasFromAnotherCluster(index.getSettings(), topic))) {
                 update.settings(withCluster(update.settings()));
             }
         }
+    }
+
+    /** A tool that applies an index's usual settings again has not chosen its topic, and must not end its hold. */
+    private boolean hasFromAnotherCluster(Settings index, String topic) {
+        String origin = IndexOptions.CLUSTER.get(index);
+        return IndexOptions.TOPIC.get(index).equals(topic) && !origin.isEmpty() && !origin.equals(node.clusterUuid());
     }
 
     /** Whether these settings give a topic, and do not yet say in which cluster. */
@@ -207,10 +218,11 @@ public final class SettingsInheritance implements RequestGuard {
 
     /** The settings that a new index gets where neither its templates nor its request have them. */
     public Settings defaultsFor(String index, Settings given) {
-        Settings inherited = BackingIndices.OF_NODE
+        Optional<IndexMetadata> predecessor = BackingIndices.OF_NODE
                 .dataStreamOf(index)
                 .flatMap(stream -> writeIndexOf(stream, IndexAbstraction.Type.DATA_STREAM))
-                .or(() -> ClusterStateCompat.indexNamed(cluster.state(), IndexOptions.ROLLOVER_SOURCE.get(given)))
+                .or(() -> ClusterStateCompat.indexNamed(cluster.state(), IndexOptions.ROLLOVER_SOURCE.get(given)));
+        Settings inherited = predecessor
                 .map(earlier -> InheritedSettings.atRollover(earlier.getSettings(), given))
                 .orElse(Settings.EMPTY);
         boolean captured = IndexOptions.ENABLED.get(given) || IndexOptions.ENABLED.get(inherited);
@@ -218,10 +230,25 @@ public final class SettingsInheritance implements RequestGuard {
         boolean usualMode = given.get("index.mode", "standard").matches("(?i)standard|lookup");
         boolean newTopic =
                 choosesTopic(Settings.builder().put(inherited).put(given, false).build());
-        return Settings.builder()
+        Settings.Builder defaults = Settings.builder()
                 .put(newTopic ? withCluster(inherited) : inherited)
-                .put(captured && usualMode ? SeparateVectors.turnedOff() : Settings.EMPTY)
-                .build();
+                .put(captured && usualMode ? SeparateVectors.turnedOff() : Settings.EMPTY);
+        predecessor
+                .filter(earlier -> captured
+                        && isHeldByOriginal(earlier)
+                        && node.outdatedNode().isEmpty())
+                .ifPresent(earlier -> defaults.put(IndexOptions.COPY_OF.getKey(), IndexLineage.of(earlier)));
+        return defaults.build();
+    }
+
+    /** Another copy with its topic does not count, since this one may be the one that has taken the topic over. */
+    private boolean isHeldByOriginal(IndexMetadata index) {
+        String name = index.getIndex().getName();
+        return IndexLineage.isCopy(index)
+                && !isConfirmed(index)
+                && node.relatedIndicesWithTopic(name, TopicNames.of(name, index.getSettings())).stream()
+                        .flatMap(related -> ClusterStateCompat.indexNamed(cluster.state(), related.name()).stream())
+                        .anyMatch(related -> !IndexLineage.isCopy(related));
     }
 
     private Optional<IndexMetadata> writeIndexOf(String name, IndexAbstraction.Type type) {
@@ -232,7 +259,7 @@ public final class SettingsInheritance implements RequestGuard {
                 .map(index -> ClusterStateCompat.metadataOf(state, index));
     }
 
-    /** On the master, amends the settings of the indices that were just restored over, or confirmed as copies. */
+    /** On the master, amends the settings of the indices that were just restored, or confirmed as copies. */
     public void clusterChanged(ClusterChangedEvent event) {
         if (!event.localNodeMaster() || !event.metadataChanged()) {
             return;
@@ -245,6 +272,10 @@ public final class SettingsInheritance implements RequestGuard {
                     && !Objects.equals(historyOf(earlier.get()), historyOf(index))) {
                 // A restore brings back the snapshot's settings, which may be from before capture was enabled.
                 amend(index, InheritedSettings.atRestore(earlier.get().getSettings(), index.getSettings()));
+            } else if (earlier.isEmpty()) {
+                originalOfRestored(index, event.state())
+                        .ifPresent(original -> amend(
+                                index, InheritedSettings.atRestoreBeside(original.getSettings(), index.getSettings())));
             }
             if (isConfirmed(index)
                     && earlier.filter(SettingsInheritance::isConfirmed).isEmpty()
@@ -252,6 +283,17 @@ public final class SettingsInheritance implements RequestGuard {
                 amend(index, withCluster(Settings.EMPTY));
             }
         });
+    }
+
+    /** The index that a new one is being restored from a snapshot of, if this cluster still has it. */
+    private static Optional<IndexMetadata> originalOfRestored(IndexMetadata index, ClusterState state) {
+        return Optional.ofNullable(ClusterStateCompat.routingOf(state).index(index.getIndex()))
+                .flatMap(routing -> routing.shard(0).primaryShard().recoverySource()
+                                instanceof SnapshotRecoverySource snapshot
+                        ? ClusterStateCompat.indexNamed(state, snapshot.index().getName())
+                        : Optional.empty())
+                .filter(original -> IndexKinds.isCapturable(index)
+                        && IndexLineage.of(original).equals(IndexLineage.of(index)));
     }
 
     private static boolean isConfirmed(IndexMetadata index) {
@@ -272,7 +314,7 @@ public final class SettingsInheritance implements RequestGuard {
         }
         String name = index.getIndex().getName();
         client.updateSettings(
-                new UpdateSettingsRequest(changed, name),
+                new Amendment(changed, name),
                 ActionListener.wrap(
                         response -> log.info("the plugin has set {} on [{}]", changed.keySet(), name),
                         failure -> log.error(

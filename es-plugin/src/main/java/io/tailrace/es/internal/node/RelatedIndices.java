@@ -35,6 +35,7 @@ record RelatedIndices(ClusterState state) {
         return new RelatedIndex(
                 name,
                 options.topicOf(name),
+                options.records().keyPaths(),
                 !ClusterStateCompat.blocksWrites(state, name),
                 options.confirmedCopies().contains(name));
     }

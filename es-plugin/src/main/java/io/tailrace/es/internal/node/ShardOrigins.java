@@ -28,7 +28,7 @@ final class ShardOrigins {
             return ofResized(shard, node);
         } else if (source.getType() == RecoverySource.Type.EMPTY_STORE) {
             boolean forced = wasUnassignedFor(UnassignedInfo.Reason.FORCED_EMPTY_PRIMARY, shard);
-            return new CaptureStart(true, forced ? Cause.FORCED_PRIMARY : Cause.NONE, List.of());
+            return new CaptureStart(true, forced ? Cause.FORCED_PRIMARY : Cause.NONE, originalsOf(shard, node));
         }
         return source.shouldBootstrapNewHistoryUUID()
                 ? new CaptureStart(false, Cause.FORCED_PRIMARY, List.of())

@@ -57,7 +57,7 @@ public record IndexOptions(
             setting("events.topic", "", text -> TopicNames.name(PREFIX + "events.topic", text));
     public static final Setting<Boolean> ENABLED = new Setting<>(
             PREFIX + "enabled", "false", text -> SettingValues.flag(PREFIX + "enabled", text), new CanCapture(), LIVE);
-    private static final Setting<Boolean> PAUSED = either("paused", "false", "true");
+    static final Setting<Boolean> PAUSED = either("paused", "false", "true");
     private static final Setting<List<String>> KEY_PATHS = Setting.listSetting(
             PREFIX + "pk.column", List.of(), text -> path("pk.column", text, false), IndexOptions::checkKey, LIVE);
     private static final Setting<Format> FORMAT = setting(
@@ -97,7 +97,7 @@ public record IndexOptions(
     /** Names the write index that an alias's rollover replaces, on the way from the request to the new index. */
     public static final Setting<String> ROLLOVER_SOURCE = setting("rollover.source", "", Function.identity());
 
-    /** The {@link IndexLineage} of the index that a clone, shrink or split was made from. */
+    /** The {@link IndexLineage} of the index that a clone, shrink or split was made from, or that a held copy rolled over from. */
     public static final Setting<String> COPY_OF = setting("copy.of", "", Function.identity());
 
     /**

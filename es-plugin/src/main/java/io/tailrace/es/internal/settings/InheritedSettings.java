@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.elasticsearch.common.settings.Setting;
 import org.elasticsearch.common.settings.Settings;
 
-/** What an index takes over from the captured index whose place it takes, at a rollover or a restore in place. */
+/** What an index takes over from the captured index whose place it takes, at a rollover or a restore. */
 public final class InheritedSettings {
     private InheritedSettings() {}
 
@@ -42,10 +42,28 @@ public final class InheritedSettings {
         if (TOPIC.get(predecessor).isEmpty() && !IndexOptions.ENABLED.exists(predecessor)) {
             return Settings.EMPTY;
         }
+        return putBack(
+                Stream.concat(IndexOptions.INHERITABLE.stream(), Stream.of(IndexOptions.CONFIRMED_COPIES, CLUSTER)),
+                predecessor,
+                restored);
+    }
+
+    /**
+     * The settings to change after a restore under another name. The copy may take its original's topic over, so it must
+     * not publish a field that has been excluded since the snapshot. Whether and where it sends stays its own affair.
+     */
+    public static Settings atRestoreBeside(Settings original, Settings restored) {
+        if (TOPIC.get(original).isEmpty() || TOPIC.get(restored).isEmpty()) {
+            return Settings.EMPTY;
+        }
+        List<Setting<?>> own = List.of(IndexOptions.ENABLED, IndexOptions.PAUSED, TOPIC);
+        return putBack(IndexOptions.INHERITABLE.stream().filter(setting -> !own.contains(setting)), original, restored);
+    }
+
+    private static Settings putBack(Stream<Setting<?>> settings, Settings predecessor, Settings restored) {
         List<String> given = IndexOptions.GIVEN_AT_RESTORE.get(restored);
         Settings.Builder changed = Settings.builder();
-        Stream.concat(IndexOptions.INHERITABLE.stream(), Stream.of(IndexOptions.CONFIRMED_COPIES, CLUSTER))
-                .filter(setting -> !given.contains(setting.getKey()))
+        settings.filter(setting -> !given.contains(setting.getKey()))
                 .filter(setting -> !setting.get(predecessor).equals(setting.get(restored)))
                 .forEach(setting -> copyOrReset(setting, predecessor, changed));
         if (changed.keys().contains(TOPIC.getKey())) {
