@@ -9,8 +9,10 @@ import io.tailrace.pg.cli.Servers;
 import io.tailrace.testkit.ChildProcess;
 import io.tailrace.testkit.PgCapture;
 import io.tailrace.testkit.PostgresDatabase;
+import io.tailrace.testkit.PostgresServer;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -51,6 +53,35 @@ class TailIT {
                     "the temporary slot is gone", () -> db.rows(OBJECTS).equals(objects));
             db.awaitCaughtUp(db.name());
             assertThat(Servers.read(db.name() + ".public.t")).hasSize(2);
+        }
+    }
+
+    @Test
+    void itReleasesNoCommitThatWaitsForASynchronousStandby() {
+        try (PostgresServer server =
+                new PostgresServer("synchronous_commit = local", "synchronous_standby_names = '*'")) {
+            PostgresDatabase own = server.createDatabase();
+            own.execute(
+                    "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE uncaptured (id int)",
+                    "CREATE PUBLICATION dbz_publication FOR TABLE t");
+            ChildProcess tail =
+                    capture.connector(own.connectorSettings()).start("tail", "connectors/" + own.name() + ".json");
+            capture.awaitLog("printing the changes");
+
+            CompletableFuture<Void> commit = CompletableFuture.runAsync(
+                    () -> own.execute("SET synchronous_commit = on", "INSERT INTO uncaptured VALUES (1)"));
+            String waiting = " FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+            tail.awaitThat("the commit is made", () -> commit.isDone() || own.number("SELECT count(*)" + waiting) == 1);
+            // Each status update says how far the stream has been read.
+            for (int id = 1; id <= 3; id++) {
+                own.execute("INSERT INTO t VALUES (" + id + ")");
+                own.await("SELECT write_lsn >= '" + own.text("SELECT pg_current_wal_flush_lsn()")
+                        + "' FROM pg_stat_replication");
+            }
+            assertThat(commit).isNotDone();
+
+            own.execute("SELECT pg_cancel_backend(pid)" + waiting);
+            own.awaitCaughtUp(own.text("SELECT slot_name FROM pg_replication_slots"));
         }
     }
 

@@ -8,6 +8,7 @@ import io.tailrace.pg.internal.catalog.KnownTables;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.Publication;
 import io.tailrace.pg.internal.catalog.Slot;
+import io.tailrace.pg.internal.catalog.SynchronousCommits;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.config.CaptureConfig;
 import io.tailrace.pg.internal.config.ConnectorConfig;
@@ -142,6 +143,7 @@ public final class Tail {
         LookAhead messages = new LookAhead(stream);
         TableCatalog catalog = new TableCatalog(sql, config, knownTables);
         MetadataEvents events = new MetadataEvents(sql, config, knownTables, offset, sink, state -> {});
+        SynchronousCommits synchronous = new SynchronousCommits(sql);
         try (Reselector reselector = new Reselector(sql, connections, config, knownTables, catalog, messages);
                 ChangeStream changes = new ChangeStream(
                         sql, config, catalog, knownTables, reselector, events, sink, offset.position())) {
@@ -161,7 +163,8 @@ public final class Tail {
                             + config.snapshot().signals().pollInterval().toNanos();
                 }
                 if (System.nanoTime() - statusDueNanos >= 0) {
-                    stream.confirm(new Lsn(sink.acknowledged().offset()), true);
+                    synchronous.lookIfDue();
+                    stream.confirm(synchronous.limit(new Lsn(sink.acknowledged().offset())), true);
                     statusDueNanos = System.nanoTime() + STATUS_INTERVAL.toNanos();
                 }
             }
