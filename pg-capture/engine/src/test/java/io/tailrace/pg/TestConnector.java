@@ -13,6 +13,7 @@ import io.tailrace.core.format.CdcHeaders;
 import io.tailrace.core.format.Format;
 import io.tailrace.core.format.OutboundRecord;
 import io.tailrace.core.internal.Failure;
+import io.tailrace.pg.internal.check.SetupSql;
 import io.tailrace.pg.internal.config.ConnectorConfig;
 import io.tailrace.pg.internal.event.OutOfStepTable;
 import io.tailrace.pg.internal.format.Formats;
@@ -80,6 +81,11 @@ public final class TestConnector implements AutoCloseable {
 
     public String slot() {
         return settings.get("slot.name");
+    }
+
+    /** What {@code check --print-sql} prints for it. */
+    public String setupSql() {
+        return SetupSql.of(ConnectorConfig.of(settings).capture());
     }
 
     /** Starts it without waiting, and with no records. */

@@ -39,6 +39,8 @@ public final class SetupSql {
                 via_root boolean := %s AND current_setting('server_version_num')::int >= 130000;
                 selected oid[] := ARRAY(%s);
                 signals oid[] := ARRAY(%s);
+                named text[] := ARRAY[%s]::text[];
+                guarded boolean := %s AND EXISTS (SELECT FROM pg_publication WHERE pubname = publication);
                 unidentified oid[];
                 t record;
             """;
@@ -133,8 +135,19 @@ public final class SetupSql {
                     SELECT id FROM found);
             """;
 
+    /**
+     * A connector takes a table's listing for the user's consent. Only its offset shows which later tables are copies of
+     * private ones, or were excluded under another name, so the script must not list them for it.
+     */
     private static final String MEMBERS = """
-                FOR t IN SELECT c.oid::regclass AS name, relkind, p.pubname FROM pg_class c JOIN pg_publication p
+                FOR t IN SELECT c.oid::regclass AS name, relkind, p.pubname, narrowed,
+                        listed OR c.oid = ANY (signals) OR lower(nspname || '.' || relname) = ANY (named) AS asked_for
+                    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                    CROSS JOIN LATERAL (SELECT count(*) > 0 AS listed,
+                            bool_or(coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL) AS narrowed
+                        FROM pg_publication_rel r JOIN pg_publication other ON other.oid = prpubid
+                        WHERE prrelid = c.oid AND pubname IN (publication, for_inserts)) listing
+                    JOIN pg_publication p
                         ON pubname = CASE WHEN c.oid = ANY (unidentified) AND EXISTS (SELECT FROM pg_publication
                             WHERE pubname = for_inserts AND obj_description(oid, 'pg_publication') = %s)
                         THEN for_inserts ELSE publication END
@@ -144,8 +157,13 @@ public final class SetupSql {
                         AND (%s OR EXISTS (SELECT FROM pg_publication
                             WHERE pubname = publication AND obj_description(oid, 'pg_publication') = %s))
                 LOOP
-                    EXECUTE format('ALTER PUBLICATION %%I ADD TABLE %%s %%s',
-                        t.pubname, CASE t.relkind WHEN 'r' THEN 'ONLY' ELSE '' END, t.name);
+                    IF t.narrowed OR guarded AND NOT t.asked_for THEN
+                        RAISE WARNING 'table %% is not added to publication %%, since it may hold private data', t.name, t.pubname
+                            USING HINT = 'pg-capture check gives the SQL that adds it.';
+                    ELSE
+                        EXECUTE format('ALTER PUBLICATION %%I ADD TABLE %%s %%s',
+                            t.pubname, CASE t.relkind WHEN 'r' THEN 'ONLY' ELSE '' END, t.name);
+                    END IF;
                 END LOOP;
             """;
 
@@ -219,7 +237,11 @@ public final class SetupSql {
                 TABLES_WHERE
                         + selection(
                                 config, Key.SCHEMA_INCLUDE, Key.SCHEMA_EXCLUDE, Key.TABLE_INCLUDE, Key.TABLE_EXCLUDE),
-                TABLES_WHERE + " AND lower(nspname || '.' || relname) = lower(" + signals + ")"));
+                TABLES_WHERE + " AND lower(nspname || '.' || relname) = lower(" + signals + ")",
+                config.selection().namesIncluded().stream()
+                        .map(name -> "lower(" + Sql.literal(name) + ")")
+                        .collect(joining(", ")),
+                config.hidesColumns() || config.selection().hasExcludeList()));
         body.append(ROLE);
         if (config.selection().hasIncludeList()) {
             body.append(CHILDREN.formatted(TABLES_WHERE + selection(config, Key.SCHEMA_EXCLUDE, Key.TABLE_EXCLUDE)));

@@ -87,8 +87,18 @@ public final class Selection {
 
     /** Whether the table include list spells out this {@code schema.table}, and does not merely match it. */
     public boolean includesByName(String table) {
+        return namesIncluded().stream().anyMatch(table::equalsIgnoreCase);
+    }
+
+    /** What each pattern of the table include list spells out, if it is taken for a name. */
+    public List<String> namesIncluded() {
         return patternsOf(Key.TABLE_INCLUDE).stream()
-                .anyMatch(pattern -> pattern.replace("\\", "").equalsIgnoreCase(table));
+                .map(pattern -> pattern.replace("\\", ""))
+                .toList();
+    }
+
+    public boolean hasExcludeList() {
+        return !schemas.exclude.isEmpty() || !tables.exclude.isEmpty();
     }
 
     /** Whether an exclude list names the table or its schema. */

@@ -230,6 +230,46 @@ class PrivateColumnsIT {
         assertThat(capture.await(1)).map(Received::value).noneMatch(value -> value.contains("secret"));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            column.exclude.list=public.t.card | CREATE TABLE later AS TABLE t
+            table.exclude.list=public.t       | ALTER TABLE t RENAME TO later
+            """)
+    void runningTheSetUpScriptAgainPublishesNoTableThatMayBePrivate(String rule, String change) {
+        db.execute("CREATE TABLE other (id int PRIMARY KEY); INSERT INTO t (id, card) VALUES (1, 'secret')");
+        String script = capture.set(rule).setupSql();
+        db.execute(script);
+        capture.start().stop();
+
+        db.execute(change, script);
+
+        assertThat(db.rows("SELECT tablename FROM pg_publication_tables"))
+                .contains("other")
+                .doesNotContain("later");
+        assertThat(capture.start().awaitOutOfStep("public.later")).contains("ALTER PUBLICATION");
+    }
+
+    @Test
+    void butItPublishesOneThatIsListedByName() {
+        capture.set("column.exclude.list=public.t.card", "table.include.list=public.t,public\\.Named,public.t_.*");
+        capture.start().stop();
+
+        db.execute("CREATE TABLE named (id int PRIMARY KEY); CREATE TABLE t_copy AS TABLE t", capture.setupSql());
+
+        assertThat(db.rows("SELECT tablename FROM pg_publication_tables")).containsExactlyInAnyOrder("t", "named");
+    }
+
+    @Test
+    void andItDoesNotListATableAgainWithoutItsColumnList() {
+        assumeTrue(TestConnector.POSTGRES.majorVersion() >= 15);
+        db.execute(
+                capture.setupSql(),
+                "ALTER PUBLICATION dbz_publication DROP TABLE t; ALTER PUBLICATION dbz_publication_inserts ADD TABLE t (id)",
+                capture.setupSql());
+
+        assertThat(db.rows("SELECT attnames FROM pg_publication_tables")).containsExactly("{id}");
+    }
+
     @Test
     void aCopyThatAPublicationForAllTablesTakesInIsReported() {
         capture.set(
