@@ -94,7 +94,7 @@ public final class OutOfStepTables {
 
     /**
      * Puts these tables out of step for as long as their causes last, and clears the tables whose cause has gone.
-     * {@code causes} maps a table's name to its cause. A table that awaits acceptance stays as it is.
+     * {@code causes} maps a table's name to its cause. A table that awaits acceptance goes on doing so, and shows both causes.
      */
     public synchronized void markWhileCausesLast(Map<String, String> causes, Lsn since) {
         Map<String, OutOfStepTable> entries = new TreeMap<>();
@@ -110,6 +110,13 @@ public final class OutOfStepTables {
                 put(entry);
             }
         });
+        for (OutOfStepTable earlier : all()) {
+            OutOfStepTable lasting = entries.get(earlier.table());
+            OutOfStepTable now = earlier.withLastingCause(lasting == null ? "" : lasting.cause());
+            if (earlier.needsAcceptance() && !now.equals(earlier)) {
+                put(now);
+            }
+        }
     }
 
     private void put(OutOfStepTable entry) {

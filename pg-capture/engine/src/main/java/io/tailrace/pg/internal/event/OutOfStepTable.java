@@ -16,6 +16,15 @@ import java.util.stream.Stream;
  *     even if the cause goes
  */
 public record OutOfStepTable(String table, String cause, Lsn since, boolean needsAcceptance) {
+    private static final String BESIDES = ". Besides, ";
+
+    /** The same occasion, which also tells of this cause in place of any earlier one that lasted. It may be empty. */
+    public OutOfStepTable withLastingCause(String lasting) {
+        int end = cause.indexOf(BESIDES);
+        String own = end < 0 ? cause : cause.substring(0, end);
+        return new OutOfStepTable(table, lasting.isEmpty() ? own : own + BESIDES + lasting, since, needsAcceptance);
+    }
+
     /** What the user writes to accept this occasion. */
     public String id() {
         return table + '@' + since;
@@ -32,7 +41,8 @@ public record OutOfStepTable(String table, String cause, Lsn since, boolean need
 
     /** The cause, and the whole remedy. */
     public String message() {
-        return "table [" + table + "] is out of step: " + cause + (needsAcceptance ? ". " + acceptance() : "");
+        return "table [" + table + "] is out of step: " + cause
+                + (needsAcceptance ? (cause.endsWith(";") ? " " : ". ") + acceptance() : "");
     }
 
     private String acceptance() {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.pg.TestConnector;
 import io.tailrace.testkit.PostgresDatabase;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -181,6 +182,27 @@ class OutOfStepIT {
         assertThat(message).contains("refuses its updates", "REPLICA IDENTITY FULL");
         db.execute("ALTER TABLE a REPLICA IDENTITY FULL");
         capture.awaitOutOfStep();
+    }
+
+    @Test
+    void aTableThatAwaitsAcceptanceAlsoShowsACauseThatLasts() {
+        String role = db.name() + "_reader";
+        db.execute("CREATE TABLE k (n int); INSERT INTO k VALUES (1)");
+        capture.start().stop();
+        db.execute("CREATE ROLE " + role + " LOGIN REPLICATION; GRANT SELECT ON a, b, k TO " + role);
+        capture.set("database.user=" + role).start();
+        db.execute("UPDATE k SET n = 2");
+        String first = capture.awaitOutOfStep("public.k");
+        String id = capture.status().outOfStep().get(0).id();
+
+        db.execute("ALTER TABLE k ADD PRIMARY KEY (n)");
+        Awaitility.await().until(() -> capture.awaitOutOfStep("public.k").contains("ALTER PUBLICATION"));
+        capture.stop();
+        String message = capture.start().awaitOutOfStep("public.k");
+        assertThat(message).contains("rows were updated or deleted", id).containsOnlyOnce("have its owner run");
+
+        db.execute(message.substring(message.indexOf("ALTER PUBLICATION"), message.indexOf("Mend")));
+        Awaitility.await().until(() -> capture.awaitOutOfStep("public.k").equals(first));
     }
 
     @Test
