@@ -111,7 +111,7 @@ public final class OffsetFields {
     public static Failure damaged(String holder, Exception cause) {
         return Failure.fatal(
                 holder + " is damaged: " + cause.getMessage()
-                        + "; restore it, or delete it to start as if for the first time",
+                        + "; restore it, or delete it to start as if for the first time, which forgets the tables that are out of step and the renames of masked or excluded columns",
                 cause);
     }
 
