@@ -432,6 +432,17 @@ class CopiesIT extends SharedServers {
     }
 
     @Test
+    void aReadOnlySnapshotFromBeforeCaptureGetsItsSettingsOnceTheBlockIsLifted() {
+        TestIndex index = capturedIndex(1, "cdc.enabled", false, "blocks.read_only", true);
+        Snapshots snapshots = Snapshots.take(index);
+        index.set("blocks.read_only", false);
+        index.set("cdc.enabled", true);
+        assertThat(snapshots.restoreInPlace().status()).isEqualTo(200);
+        index.set("blocks.read_only", false);
+        assertThat(index.awaitOutOfStep()).contains("restored from a snapshot");
+    }
+
+    @Test
     void aRestoreInPlaceDoesNotStartCaptureAgain() {
         TestIndex index = capturedIndex(1, "cdc.snapshot.mode", "initial");
         index.put("1", "{}");

@@ -12,8 +12,10 @@ import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.settings.InheritedSettings;
 import io.tailrace.es.internal.settings.TopicNames;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.logging.log4j.LogManager;
@@ -28,6 +30,7 @@ import org.elasticsearch.action.admin.indices.settings.put.UpdateSettingsRequest
 import org.elasticsearch.action.admin.indices.shrink.ResizeRequest;
 import org.elasticsearch.cluster.ClusterChangedEvent;
 import org.elasticsearch.cluster.ClusterState;
+import org.elasticsearch.cluster.block.ClusterBlockException;
 import org.elasticsearch.cluster.metadata.IndexAbstraction;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
@@ -36,6 +39,7 @@ import org.elasticsearch.cluster.routing.RecoverySource.SnapshotRecoverySource;
 import org.elasticsearch.cluster.service.ClusterService;
 import org.elasticsearch.common.regex.Regex;
 import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.index.Index;
 import org.elasticsearch.index.IndexNotFoundException;
 import org.elasticsearch.rest.RestStatus;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,9 @@ public final class SettingsInheritance implements RequestGuard {
     private final ClusterService cluster;
     private final IndexNameExpressionResolver resolver;
     private final ActionClient client;
+
+    /** The amendments that a block such as {@code index.blocks.read_only} has held up. Only this master knows them. */
+    private final Map<Index, Settings> blocked = new ConcurrentHashMap<>();
 
     public SettingsInheritance(
             NodeCapture node, ClusterService cluster, IndexNameExpressionResolver resolver, ActionClient client) {
@@ -261,10 +268,16 @@ public final class SettingsInheritance implements RequestGuard {
 
     /** On the master, amends the settings of the indices that were just restored, or confirmed as copies. */
     public void clusterChanged(ClusterChangedEvent event) {
-        if (!event.localNodeMaster() || !event.metadataChanged()) {
+        if (!event.localNodeMaster()) {
+            blocked.clear();
+            return;
+        } else if (!event.metadataChanged()) {
             return;
         }
         ClusterStateCompat.indicesOf(event.state()).forEach(index -> {
+            if (event.blocksChanged()) {
+                amend(index, Objects.requireNonNullElse(blocked.remove(index.getIndex()), Settings.EMPTY));
+            }
             Optional<IndexMetadata> earlier = ClusterStateCompat.indexNamed(
                     event.previousState(), index.getIndex().getName());
             if (historyOf(index) != null
@@ -316,11 +329,20 @@ public final class SettingsInheritance implements RequestGuard {
         client.updateSettings(
                 new Amendment(changed, name),
                 ActionListener.wrap(
-                        response -> log.info("the plugin has set {} on [{}]", changed.keySet(), name),
-                        failure -> log.error(
-                                "[{}] was restored or confirmed, and needs the settings {}; set them",
-                                name,
-                                changed,
-                                failure)));
+                        response -> log.info("the plugin has set {} on [{}]", changed.keySet(), name), failure -> {
+                            if (failure instanceof ClusterBlockException) {
+                                blocked.put(index.getIndex(), changed);
+                                log.warn(
+                                        "[{}] was restored, and gets the settings {} once its block is lifted; if the master changes first, set them yourself",
+                                        name,
+                                        changed);
+                            } else {
+                                log.error(
+                                        "[{}] was restored or confirmed, and needs the settings {}; set them",
+                                        name,
+                                        changed,
+                                        failure);
+                            }
+                        }));
     }
 }
