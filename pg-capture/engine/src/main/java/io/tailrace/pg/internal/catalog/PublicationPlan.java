@@ -146,6 +146,20 @@ final class PublicationPlan {
         return changes;
     }
 
+    /**
+     * What lets a table's updates and deletes succeed again, if it has lost its replica identity and cannot be moved. It takes
+     * only the publication's owner. A column list or a row filter would be forgotten, so a table that has one stays.
+     */
+    Optional<PublicationChange> withdrawal(PublishedTable table) {
+        return lacksReplicaIdentity(table)
+                        && publication.captures(table)
+                        && publication.listed(name).containsKey(table.oid())
+                        && !publication.hasColumnListOrRowFilter(table.oid())
+                ? Optional.of(new PublicationChange(
+                        PublicationChange.Kind.DROP, name, alter(name, "DROP", List.of(table)), List.of(table)))
+                : Optional.empty();
+    }
+
     /** The statement that adds a table to the publication for inserts, with the column list and the row filter that it has. */
     private String addForInsertsAsListed(PublishedTable table) {
         String add = "ALTER PUBLICATION " + Sql.identifier(nameForInserts) + " ADD TABLE " + table.sqlSource();

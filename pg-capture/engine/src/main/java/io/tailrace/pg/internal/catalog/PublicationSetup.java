@@ -87,7 +87,7 @@ public final class PublicationSetup {
                     .or(() -> insertsOnlyAfter(List.of()))
                     .ifPresent(warnings);
         }
-        Set<Long> added = apply(updates(all, mayShrink, knownTables), all, "", REFUSED);
+        Set<Long> added = oids(addedTables(apply(updates(all, mayShrink, knownTables), all, "", REFUSED)));
         awaitWriters(added);
         verify(all, publication.capturedTables(), mustCover);
         checkSignalTable(all, List.of());
@@ -109,26 +109,30 @@ public final class PublicationSetup {
                 && publication.forInserts().isPresent();
     }
 
-    /** Only moves tables between the two. Returns false if some are left, to be tried again. */
+    /** Only moves tables between the two, or takes out those that the role may not move. Returns false if some are left, to be tried again. */
     boolean moveTables() {
         Set<Long> listed = new HashSet<>();
         publication.names().forEach(one -> listed.addAll(publication.listed(one).keySet()));
         Map<Long, UserTable> all = UserTable.all(sql);
-        List<PublicationChange> moves = planFor(all).updates(false).stream()
-                .filter(change -> listed.containsAll(oids(change.tables()))
-                        && change.refusal(sql).isEmpty())
+        PublicationPlan plan = planFor(all);
+        List<PublicationChange> moves = plan.updates(false).stream()
+                .filter(change -> listed.containsAll(oids(change.tables())))
+                .flatMap(change -> change.refusal(sql).isEmpty()
+                        ? Stream.of(change)
+                        : change.tables().stream().flatMap(table -> plan.withdrawal(table).stream()))
+                .filter(change -> change.refusal(sql).isEmpty())
                 .toList();
         return apply(moves, all, LONG_WAITS, CONCURRENT_CHANGE).size() == moves.size();
     }
 
     /**
-     * Runs the changes that were planned for {@code all}, and returns the OIDs of the added tables. A table that is left
+     * Runs the changes that were planned for {@code all}, and returns those that were made. A table that is left
      * out by a tolerated error is then found to be out of step.
      */
-    private Set<Long> apply(
+    private List<PublicationChange> apply(
             List<PublicationChange> changes, Map<Long, UserTable> all, String waits, Set<String> tolerated) {
         PublicationPlan plan = planFor(all);
-        Set<Long> added = new HashSet<>();
+        List<PublicationChange> made = new ArrayList<>();
         for (PublicationChange change : changes) {
             if (change.refusal(sql).isPresent()) {
                 // Asking first keeps an error for each try out of the server's log.
@@ -137,7 +141,7 @@ public final class PublicationSetup {
             try {
                 commit(change, plan, waits);
                 log.info("[{}] ran: {}", config.name(), change.statement());
-                added.addAll(oids(addedTables(List.of(change))));
+                made.add(change);
             } catch (Failure e) {
                 if (!tolerated.contains(Sql.stateOf(e))) {
                     throw CONCURRENT_CHANGE.contains(Sql.stateOf(e))
@@ -147,17 +151,17 @@ public final class PublicationSetup {
                 log.debug("[{}] {}", config.name(), e.getMessage());
             }
         }
-        return added;
+        return made;
     }
 
     /**
      * The statement may have waited for one that changed the table's replica identity. It would then put the table in the
-     * wrong publication, so it is rolled back as a serialization failure.
+     * wrong publication, or in none, so it is rolled back as a serialization failure.
      */
     private void commit(PublicationChange change, PublicationPlan plan, String waits) {
         try {
             sql.execute(change.task(), "BEGIN; " + waits + change.statement());
-            for (PublishedTable table : addedTables(List.of(change))) {
+            for (PublishedTable table : change.tables()) {
                 if (planFor(UserTable.withPartitions(sql, table.oid())).lacksReplicaIdentity(table)
                         != plan.lacksReplicaIdentity(table)) {
                     String message = "cannot " + change.task() + ": the replica identity of [" + table.qualifiedName()

@@ -116,6 +116,27 @@ public final class SetupSql {
                     END IF;
             """.formatted(Sql.literal(Publication.MANAGED), Sql.literal(Publication.FOR_INSERTS));
 
+    /** Only a superuser can give a publication away without being a member of the new owner, who must have CREATE. */
+    private static final String OWNER = """
+                    -- As their owner, the role can take out a table that loses its key, whose updates would then fail.
+                    -- It can add only tables that it owns.
+                    DECLARE
+                        may_create boolean := has_database_privilege(reader, db, 'CREATE');
+                    BEGIN
+                        IF NOT pg_has_role(reader, current_user, 'USAGE') THEN
+                            IF NOT pg_has_role(reader, 'USAGE') THEN
+                                EXECUTE format('GRANT %I TO %I', reader, current_user);
+                            END IF;
+                            EXECUTE format('GRANT CREATE ON DATABASE %I TO %I', db, reader);
+                            EXECUTE format('ALTER PUBLICATION %I OWNER TO %I', publication, reader);
+                            EXECUTE format('ALTER PUBLICATION %I OWNER TO %I', for_inserts, reader);
+                            IF NOT may_create THEN
+                                EXECUTE format('REVOKE CREATE ON DATABASE %I FROM %I', db, reader);
+                            END IF;
+                        END IF;
+                    END;
+            """;
+
     /** Reading a row as JSON asks for a column that an older server lacks. */
     private static final String UNIDENTIFIED = """
 
@@ -171,10 +192,10 @@ public final class SetupSql {
             "EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid AND inhparent = ANY (selected))";
 
     private static final String IDENTITIES = """
-                FOR t IN SELECT format('%I.%I', schemaname, tablename)::regclass AS name
+                FOR t IN SELECT c.oid::regclass AS name
                     FROM pg_publication_tables JOIN pg_publication USING (pubname)
-                    WHERE pubname = publication AND (pubupdate OR pubdelete)
-                        AND format('%I.%I', schemaname, tablename)::regclass::oid = ANY (unidentified)
+                    JOIN pg_namespace n ON nspname = schemaname JOIN pg_class c ON relnamespace = n.oid AND relname = tablename
+                    WHERE pubname = publication AND (pubupdate OR pubdelete) AND c.oid = ANY (unidentified)
                 LOOP
                     RAISE EXCEPTION 'updates and deletes would fail once % is published', t.name USING HINT =
                         'Give it a primary key or REPLICA IDENTITY FULL, or leave it out by table.include.list.';
@@ -250,7 +271,8 @@ public final class SetupSql {
             source.replicaIdentities().forEach(rule -> body.append(setIdentity(rule)));
             boolean forAll = source.publishesAllTables(config.selection());
             boolean listed = !forAll && source.autocreate() != Autocreate.NO_TABLES;
-            body.append(PUBLICATION.formatted(forAll ? " FOR ALL TABLES" : "", listed ? FOR_INSERTS : ""))
+            String owner = source.passive() || source.autocreate() == Autocreate.DISABLED ? "" : OWNER;
+            body.append(PUBLICATION.formatted(forAll ? " FOR ALL TABLES" : "", listed ? FOR_INSERTS + owner : ""))
                     .append(UNIDENTIFIED);
             if (listed) {
                 // With no include list, every partition has a root that is either listed or excluded.

@@ -22,6 +22,8 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The publication follows the catalog, and never makes a write fail. */
 class NewTablesIT {
@@ -152,6 +154,36 @@ class NewTablesIT {
             db.execute("UPDATE a SET id = 2");
         }
         capture.awaitStreaming();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theSetupScriptsRoleTakesOutATableThatLosesItsIdentity(boolean bySuperuser) {
+        try (PostgresServer server = new PostgresServer();
+                TestConnector own = new TestConnector(server.createDatabase())
+                        .set("signal.poll.interval.ms=50", "database.user=reader")) {
+            // This is what an administrator is on RDS, but for the right to replicate.
+            own.db.execute("""
+                    CREATE ROLE administrator CREATEROLE; CREATE ROLE rds_replication;
+                    GRANT rds_replication TO administrator WITH ADMIN OPTION; ALTER DATABASE %s OWNER TO administrator;
+                    CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY); INSERT INTO a VALUES (1);
+                    ALTER TABLE a OWNER TO administrator; ALTER TABLE b OWNER TO administrator""".formatted(own.db.name()));
+            String asAdministrator = bySuperuser ? "" : "SET ROLE administrator; ";
+            own.db.execute(asAdministrator + own.setupSql() + "RESET ROLE; ALTER ROLE reader REPLICATION");
+            assertThat(own.db.rows("SELECT has_database_privilege('reader', current_database(), 'CREATE')"))
+                    .containsExactly("f");
+            own.start().await(1);
+
+            own.db.execute("ALTER TABLE a DROP CONSTRAINT a_pkey");
+            own.db.await("SELECT array_agg(tablename) = '{b}' FROM pg_publication_tables");
+            own.db.execute("UPDATE a SET id = 2; ALTER TABLE a ADD PRIMARY KEY (id)");
+            String add = "ALTER PUBLICATION \"dbz_publication\" ADD TABLE ONLY \"public\".\"a\";";
+            Awaitility.await().until(() -> own.awaitOutOfStep("public.a").contains(add));
+
+            own.db.execute(asAdministrator + add + "RESET ROLE");
+            assertThat(brief(own.await(2))).endsWith("a r {id:2} null {id:2}");
+            assertThat(own.awaitOutOfStep("public.a")).contains("verify --repair");
+        }
     }
 
     @Test
