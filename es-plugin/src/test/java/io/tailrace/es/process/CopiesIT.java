@@ -321,6 +321,17 @@ class CopiesIT extends SharedServers {
     }
 
     @Test
+    void soDoesAnIndexThatIsRestoredAfterItWasDeleted() {
+        TestIndex index = capturedIndex(1);
+        Snapshots snapshots = Snapshots.take(index);
+        index.set("cdc.exclude.columns", "ssn");
+        rest.delete(index.path(""));
+        assertThat(snapshots.restoreAs(index.name()).status()).isEqualTo(200);
+        index.put("1", "{\"sku\":7,\"ssn\":1}");
+        assertThat(index.summaries()).containsExactly("1 1 {\"sku\":7}");
+    }
+
+    @Test
     void aCloneThatTakesTheTopicOverIsOutOfStepUnderAnotherKey() {
         TestIndex first = capturedIndex(1);
         TestIndex second = capturedIndex(1);

@@ -21,6 +21,8 @@ public record OutOfStepState(Cause cause, String id, String topic, String repair
         FORCED_PRIMARY("a stale or empty copy was forced to be the primary, which undid later changes"),
         ORIGINAL_CHANGED("this index is a copy, and its original could still be written to afterwards"),
         INTERRUPTED("capture was disabled for a time, and the changes of that time were not sent"),
+        REPLACED(
+                "an index of the same name was deleted, and nothing deletes the documents that it may have sent there"),
         GAP("there is a gap in its changes"),
         KEY_CHANGED("documents are now keyed otherwise, and nothing deletes their earlier keys"),
         PREVIOUS_VERSION_LOST(

@@ -1,11 +1,13 @@
 package io.tailrace.es.internal.compat;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.elasticsearch.cluster.ClusterState;
 import org.elasticsearch.cluster.metadata.IndexAbstraction;
+import org.elasticsearch.cluster.metadata.IndexGraveyard;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.metadata.MetadataIndexTemplateService;
 import org.elasticsearch.cluster.routing.RoutingTable;
@@ -27,6 +29,13 @@ public final class ClusterStateCompat {
     /** The index with this name, and not an alias or a data stream. */
     public static Optional<IndexMetadata> indexNamed(ClusterState state, String name) {
         return Optional.ofNullable(DefaultProject.metadata(state).index(name));
+    }
+
+    /** The last indices that the cluster has deleted, by default 500, oldest first. */
+    public static List<Index> deletedIndices(ClusterState state) {
+        return DefaultProject.metadata(state).indexGraveyard().getTombstones().stream()
+                .map(IndexGraveyard.Tombstone::getIndex)
+                .toList();
     }
 
     public static boolean blocksWrites(ClusterState state, String index) {

@@ -4,6 +4,7 @@ import io.tailrace.es.internal.compat.ActionClient;
 import io.tailrace.es.internal.compat.ClusterStateCompat;
 import io.tailrace.es.internal.compat.ConcreteIndices;
 import io.tailrace.es.internal.compat.SeparateVectors;
+import io.tailrace.es.internal.node.EndedCaptures;
 import io.tailrace.es.internal.node.NodeCapture;
 import io.tailrace.es.internal.settings.BackingIndices;
 import io.tailrace.es.internal.settings.IndexKinds;
@@ -35,6 +36,7 @@ import org.elasticsearch.cluster.metadata.IndexAbstraction;
 import org.elasticsearch.cluster.metadata.IndexMetadata;
 import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
 import org.elasticsearch.cluster.metadata.Metadata;
+import org.elasticsearch.cluster.routing.IndexRoutingTable;
 import org.elasticsearch.cluster.routing.RecoverySource.SnapshotRecoverySource;
 import org.elasticsearch.cluster.service.ClusterService;
 import org.elasticsearch.common.regex.Regex;
@@ -287,8 +289,8 @@ public final class SettingsInheritance implements RequestGuard {
                 amend(index, InheritedSettings.atRestore(earlier.get().getSettings(), index.getSettings()));
             } else if (earlier.isEmpty()) {
                 originalOfRestored(index, event.state())
-                        .ifPresent(original -> amend(
-                                index, InheritedSettings.atRestoreBeside(original.getSettings(), index.getSettings())));
+                        .ifPresent(original ->
+                                amend(index, InheritedSettings.atRestoreBeside(original, index.getSettings())));
             }
             if (isConfirmed(index)
                     && earlier.filter(SettingsInheritance::isConfirmed).isEmpty()
@@ -298,15 +300,24 @@ public final class SettingsInheritance implements RequestGuard {
         });
     }
 
-    /** The index that a new one is being restored from a snapshot of, if this cluster still has it. */
-    private static Optional<IndexMetadata> originalOfRestored(IndexMetadata index, ClusterState state) {
-        return Optional.ofNullable(ClusterStateCompat.routingOf(state).index(index.getIndex()))
-                .flatMap(routing -> routing.shard(0).primaryShard().recoverySource()
-                                instanceof SnapshotRecoverySource snapshot
-                        ? ClusterStateCompat.indexNamed(state, snapshot.index().getName())
-                        : Optional.empty())
-                .filter(original -> IndexKinds.isCapturable(index)
-                        && IndexLineage.of(original).equals(IndexLineage.of(index)));
+    /** The settings of the index that a new one is being restored from a snapshot of, or its last ones if it is gone. */
+    private Optional<Settings> originalOfRestored(IndexMetadata index, ClusterState state) {
+        IndexRoutingTable routing = ClusterStateCompat.routingOf(state).index(index.getIndex());
+        if (routing == null
+                || !(routing.shard(0).primaryShard().recoverySource() instanceof SnapshotRecoverySource snapshot)
+                || !IndexKinds.isCapturable(index)) {
+            return Optional.empty();
+        }
+        String original = snapshot.index().getName();
+        String lineage = IndexLineage.of(index);
+        boolean takesItsName = original.equals(index.getIndex().getName());
+        return ClusterStateCompat.indexNamed(state, original)
+                .filter(present -> !takesItsName && IndexLineage.of(present).equals(lineage))
+                .map(IndexMetadata::getSettings)
+                .or(() -> node.endedCaptures()
+                        .named(original)
+                        .filter(ended -> takesItsName || ended.lineage().equals(lineage))
+                        .map(EndedCaptures.Ended::settings));
     }
 
     private static boolean isConfirmed(IndexMetadata index) {

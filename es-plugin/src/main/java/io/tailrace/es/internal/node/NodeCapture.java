@@ -85,6 +85,7 @@ public final class NodeCapture implements NodeContext {
     /** Primaries that cannot be captured, with the reason where a user has to act on it. */
     private final Map<IndexShard, Optional<String>> uncaptured = new ConcurrentHashMap<>();
 
+    private final EndedCaptures endedCaptures = new EndedCaptures();
     private final WriteHolds writeHolds = new WriteHolds();
     private final ProblemLog problems = new ProblemLog();
     private final AtomicLong discarded = new AtomicLong();
@@ -160,8 +161,13 @@ public final class NodeCapture implements NodeContext {
     public void applyClusterState(ClusterChangedEvent event) {
         cluster = event.state();
         if (event.metadataChanged()) {
+            endedCaptures.update(event.previousState(), event.state());
             shards.keySet().forEach(ShardCapture::clusterChanged);
         }
+    }
+
+    public EndedCaptures endedCaptures() {
+        return endedCaptures;
     }
 
     /** Carries out an action, and gives the statistics of the primaries of these indices, or with none named of all. */

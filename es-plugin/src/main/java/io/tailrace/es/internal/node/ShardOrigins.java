@@ -28,7 +28,13 @@ final class ShardOrigins {
             return ofResized(shard, node);
         } else if (source.getType() == RecoverySource.Type.EMPTY_STORE) {
             boolean forced = wasUnassignedFor(UnassignedInfo.Reason.FORCED_EMPTY_PRIMARY, shard);
-            return new CaptureStart(true, forced ? Cause.FORCED_PRIMARY : Cause.NONE, originalsOf(shard, node));
+            if (forced) {
+                return new CaptureStart(true, Cause.FORCED_PRIMARY, originalsOf(shard, node));
+            }
+            Cause cause = node.endedCaptures().wasDeletedUnseen(shard.shardId().getIndexName())
+                    ? Cause.REPLACED
+                    : earlierCapture(shard, topicOf(shard), node);
+            return new CaptureStart(true, cause, originalsOf(shard, node));
         }
         return source.shouldBootstrapNewHistoryUUID()
                 ? new CaptureStart(false, Cause.FORCED_PRIMARY, List.of())
@@ -53,11 +59,24 @@ final class ShardOrigins {
         }
         if (!topicOf(shard).equals(TopicNames.of(original, settingsOf(shard)))) {
             // The topic is named after the copy.
-            return CaptureStart.NOW;
+            return ofCopyWithOwnTopic(shard, node);
         }
         return given && hasOtherTopic(original, shard, node)
-                ? CaptureStart.NOW
+                ? ofCopyWithOwnTopic(shard, node)
                 : new CaptureStart(true, Cause.RESTORED, List.of(original), isForeign);
+    }
+
+    private static CaptureStart ofCopyWithOwnTopic(IndexShard shard, NodeCapture node) {
+        return new CaptureStart(true, earlierCapture(shard, topicOf(shard), node), List.of());
+    }
+
+    /** Why the topic is out of step, if this index or an earlier one of its name was captured to it before. */
+    private static Cause earlierCapture(IndexShard shard, String topic, NodeCapture node) {
+        return node.endedCaptures()
+                .named(shard.shardId().getIndexName())
+                .filter(ended -> ended.topic().equals(topic))
+                .map(ended -> ended.index().equals(shard.shardId().getIndex()) ? Cause.INTERRUPTED : Cause.REPLACED)
+                .orElse(Cause.NONE);
     }
 
     /** Elasticsearch gives an index this setting when it restores over it, and a later snapshot keeps it. */
@@ -78,7 +97,7 @@ final class ShardOrigins {
     private static CaptureStart ofResized(IndexShard shard, NodeCapture node) {
         String original = IndexMetadata.INDEX_RESIZE_SOURCE_NAME.get(settingsOf(shard));
         if (hasOtherTopic(original, shard, node)) {
-            return CaptureStart.NOW;
+            return ofCopyWithOwnTopic(shard, node);
         }
         List<Checkpoint.Metadata> metadata =
                 node.checkpointsOf(original).stream().map(Checkpoint::metadata).toList();
@@ -113,7 +132,10 @@ final class ShardOrigins {
     static CaptureStart ofJustEnabled(IndexShard shard, String topicTemplate, NodeCapture node) {
         boolean interrupted =
                 IndexOptions.DISABLED_TOPICS.get(settingsOf(shard)).contains(topicTemplate);
-        Cause cause = interrupted ? Cause.INTERRUPTED : Cause.NONE;
+        Cause cause = interrupted
+                ? Cause.INTERRUPTED
+                : earlierCapture(
+                        shard, TopicNames.resolve(topicTemplate, shard.shardId().getIndexName()), node);
         return new CaptureStart(true, isRestoredInPlace(shard) ? Cause.RESTORED : cause, originalsOf(shard, node));
     }
 

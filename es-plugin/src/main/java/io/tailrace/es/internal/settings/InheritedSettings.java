@@ -49,7 +49,7 @@ public final class InheritedSettings {
     }
 
     /**
-     * The settings to change after a restore under another name. The copy may take its original's topic over, so it must
+     * The settings to change after a restore as a new index. The copy may take its original's topic over, so it must
      * not publish a field that has been excluded since the snapshot. Whether and where it sends stays its own affair.
      */
     public static Settings atRestoreBeside(Settings original, Settings restored) {

@@ -1,0 +1,68 @@
+package io.tailrace.es.process;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tailrace.testkit.ElasticsearchNode;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Capture that begins on a topic which an earlier capture under the same name has left documents in. */
+class RecreatedIndexIT extends SharedServers {
+    private static final String UNCAPTURED = "{\"settings\":{\"number_of_replicas\":0}}";
+
+    @Test
+    void anIndexThatIsCreatedAgainWithTheSameTopicIsOutOfStep() {
+        TestIndex index = capturedIndex(1);
+        index.put("old", "{}");
+        rest.delete(index.path(""));
+        TestIndex.captured(rest, kafka, index.name());
+        index.put("new", "{}");
+        assertThat(index.awaitOutOfStep()).contains("of the same name was deleted");
+        assertThat(index.summaries()).containsExactly("old 1 {}", "new 1 {}");
+        rest.post(index.path("/_cdc/accept"), "");
+        index.reopen();
+        index.awaitState("streaming");
+
+        rest.delete(index.path(""));
+        rest.put(index.path(""), UNCAPTURED);
+        index.set("cdc.enabled", true, "cdc.topic", "{index}");
+        assertThat(index.awaitOutOfStep()).contains("of the same name was deleted");
+    }
+
+    @Test
+    void oneWithANewTopicOrAPredecessorThatWasNotCapturedIsInStep() {
+        TestIndex index = new TestIndex(rest, kafka, newName());
+        rest.put(index.path(""), UNCAPTURED);
+        for (String topic : new String[] {newName(), newName()}) {
+            kafka.createTopic(topic, 1);
+            rest.delete(index.path(""));
+            TestIndex.captured(rest, kafka, index.name(), "cdc.topic", topic);
+            index.awaitState("streaming");
+        }
+    }
+
+    @Test
+    void captureThatWasEndedByRemovingEverySettingIsOutOfStepWhenItResumes() {
+        TestIndex index = capturedIndex(1);
+        index.set("cdc.*", null);
+        index.awaitLease(false);
+        index.set("cdc.enabled", true, "cdc.topic", index.name());
+        assertThat(index.awaitOutOfStep()).contains("disabled for a time");
+    }
+
+    @Test
+    @Tag("long")
+    @Tag("majors")
+    void aNodeThatHasRestartedSinceTheDeletionGoesByTheName() {
+        try (ElasticsearchNode own =
+                ElasticsearchNode.startSingle(Map.of("indices.cdc.bootstrap.servers", kafka.address()))) {
+            TestIndex index = TestIndex.captured(own.rest(), kafka, newName());
+            own.rest().delete(index.path(""));
+            own.process().stop();
+            own.start();
+            TestIndex.captured(own.rest(), kafka, index.name());
+            assertThat(index.awaitOutOfStep()).contains("of the same name was deleted");
+        }
+    }
+}
