@@ -12,9 +12,6 @@ import java.util.List;
  * @param isForeign whether the last of those may be in another cluster
  */
 public record CaptureStart(boolean fromNow, Cause outOfStep, List<String> originals, boolean isForeign) {
-    /** A new shard, or one on which capture has just been enabled. */
-    public static final CaptureStart NOW = new CaptureStart(true, Cause.NONE, List.of());
-
     public CaptureStart(boolean fromNow, Cause outOfStep, List<String> originals) {
         this(fromNow, outOfStep, originals, false);
     }

@@ -16,6 +16,7 @@ import io.tailrace.testkit.Received;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import io.tailrace.es.internal.checkpoint.OutOfStepState;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
@@ -26,6 +27,8 @@ import org.elasticsearch.common.settings.Settings;
 
 /** One seeded schedule of a shard's capture, with the model that it is checked against. */
 class CaptureRun {
+    static final CaptureStart NEW_SHARD = new CaptureStart(true, OutOfStepState.Cause.NONE, List.of());
+
     final Random random;
     final FakeShard shard = new FakeShard();
     final FakeNode node;
@@ -63,7 +66,7 @@ class CaptureRun {
         IntStream.range(0, random.nextInt(20)).forEach(unused -> write());
         shard.replicate(shard.maxSeqNo());
         firstSeqNo = shard.writes.size();
-        capture = new ShardCapture(shard, node, IndexOptions.of(settings.build()), CaptureStart.NOW, ended -> {});
+        capture = new ShardCapture(shard, node, IndexOptions.of(settings.build()), NEW_SHARD, ended -> {});
         capture.maintain();
     }
 
@@ -142,7 +145,7 @@ class CaptureRun {
     void failOver() {
         capture.close();
         shard.failOver(random);
-        CaptureStart existing = new CaptureStart(false, CaptureStart.NOW.outOfStep(), List.of());
+        CaptureStart existing = new CaptureStart(false, NEW_SHARD.outOfStep(), List.of());
         capture = new ShardCapture(shard, node, IndexOptions.of(settings.build()), existing, ended -> {});
         capture.maintain();
     }

@@ -161,7 +161,7 @@ class ShardCapturePropertyTest {
         run.shard.write("book", null, "{\"sku\":\"a\",\"n\":2}", 8);
         run.shard.capturedFromSeqNo = 2;
         run.capture = new ShardCapture(
-                run.shard, run.node, IndexOptions.of(run.settings.build()), CaptureStart.NOW, ended -> {});
+                run.shard, run.node, IndexOptions.of(run.settings.build()), CaptureRun.NEW_SHARD, ended -> {});
         run.shard.write("book", null, "{\"sku\":\"a\",\"n\":3}", 8);
         run.settle();
 
