@@ -143,7 +143,7 @@ class RetentionIT extends SharedServers {
         index.put("3?version_type=external&version=9", "{}");
         node.process().kill();
         node.start();
-        rest.get("/_cluster/health?wait_for_status=green&timeout=120s");
+        rest.get("/_cluster/health/" + index.name() + "?wait_for_status=green&timeout=120s");
         index.reopen();
         index.set("cdc.paused", false);
 

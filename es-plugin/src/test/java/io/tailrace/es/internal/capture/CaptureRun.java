@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tailrace.es.internal.capture.FakeShard.Write;
+import io.tailrace.es.internal.checkpoint.OutOfStepState;
 import io.tailrace.es.internal.log.ShardOperation;
 import io.tailrace.es.internal.settings.IndexOptions;
 import io.tailrace.es.internal.stats.StatField;
@@ -16,7 +17,6 @@ import io.tailrace.testkit.Received;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import io.tailrace.es.internal.checkpoint.OutOfStepState;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
