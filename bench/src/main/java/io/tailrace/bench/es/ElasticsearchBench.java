@@ -5,13 +5,11 @@ import static io.tailrace.bench.measure.Measure.atMost;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tailrace.bench.es.Indices.Index;
-import io.tailrace.bench.measure.Jcmd;
 import io.tailrace.bench.measure.Latency;
 import io.tailrace.bench.measure.Plan;
 import io.tailrace.bench.measure.Report;
 import io.tailrace.testkit.Distribution;
 import io.tailrace.testkit.ElasticsearchNode;
-import io.tailrace.testkit.Json;
 import io.tailrace.testkit.KafkaBroker;
 import io.tailrace.testkit.Rest;
 import java.util.List;
@@ -34,7 +32,8 @@ public final class ElasticsearchBench {
             "es-history",
             "es-latency",
             "es-fenced-latency",
-            "es-shards");
+            "es-shards",
+            BacklogBench.NAME);
 
     public static final List<String> NAMES = Stream.concat(
                     ON_ONE_NODE.stream(), Stream.of(FencingBench.NAME, UncapturedBench.NAME))
@@ -117,6 +116,9 @@ public final class ElasticsearchBench {
             // One round, since a thousand shards take minutes.
             Bulks few = new Bulks(plan.scaled(50_000));
             List.of(10, 100, 1000).forEach(shards -> measureShards(shards, few));
+        }
+        if (plan.has(BacklogBench.NAME)) {
+            new BacklogBench(plan, node, indices).run(report);
         }
     }
 
@@ -230,10 +232,10 @@ public final class ElasticsearchBench {
 
     /** The feed is paused and has no buffer while the documents are indexed, so all of them come from history. */
     private Replay replay(Index index) {
-        setPaused(index, true);
+        indices.setPaused(index, true);
         indices.with("capture.buffer.size", "0", () -> indexing(index));
         return new Replay(
-                rateAfter(index, () -> setPaused(index, false)),
+                rateAfter(index, () -> indices.setPaused(index, false)),
                 rateAfter(index, () -> rest.post("/" + index.name() + "/_cdc/snapshot", "")));
     }
 
@@ -245,24 +247,28 @@ public final class ElasticsearchBench {
         });
     }
 
-    private void setPaused(Index index, boolean paused) {
-        rest.put("/" + index.name() + "/_settings", Json.write(Map.of("index.cdc.paused", paused)));
-    }
-
     private void measureShards(int shards, Bulks load) {
         Function<Index, Spread> plain = index -> withHeap(indices.indexing(load, index));
         Spread before = on(shards, false, plain);
-        Spread on = on(shards, true, index -> withHeap(indices.delivering(load, index)));
+        Function<Index, Spread> captured = index -> withHeap(indices.delivering(load, index));
+        Spread on = on(shards, true, captured);
+        Spread marked = indices.on(shards, Indices.capturedWith("cdc.events.topic", "events"), captured);
         Spread after = on(shards, false, plain);
         Spread off = new Spread((before.rate + after.rate) / 2, (before.heap + after.heap) / 2);
         report.add(atLeast(0.85, "Indexing into " + shards + " shards", RATE, OFF), on.rate, off.rate);
         report.add(atMost(Double.NaN, "Live heap with " + shards + " shards", "MB", OFF), on.heap, off.heap);
+        report.add(
+                atLeast(Double.NaN, "Indexing into " + shards + " shards with markers", RATE, OFF),
+                marked.rate,
+                off.rate);
+        report.add(
+                atMost(Double.NaN, "Live heap with " + shards + " shards and markers", "MB", OFF),
+                marked.heap,
+                off.heap);
     }
 
     private Spread withHeap(double rate) {
-        rest.post("/_flush", "");
-        long pid = rest.get("/_nodes/process").findValue("process").path("id").asLong();
-        return new Spread(rate, Jcmd.liveMegabytes(pid));
+        return new Spread(rate, indices.liveMegabytes());
     }
 
     /** The time counts from when the write is acknowledged. */

@@ -2,6 +2,7 @@ package io.tailrace.bench.es;
 
 import static java.util.Collections.singletonMap;
 
+import io.tailrace.bench.measure.Jcmd;
 import io.tailrace.bench.measure.Topics;
 import io.tailrace.testkit.ElasticsearchNode;
 import io.tailrace.testkit.Json;
@@ -68,6 +69,17 @@ final class Indices {
             load.sendTo(rest, index.name);
             index.topic.await(records, node.process());
         });
+    }
+
+    void setPaused(Index index, boolean paused) {
+        rest.put("/" + index.name + "/_settings", Json.write(Map.of("index.cdc.paused", paused)));
+    }
+
+    /** The node's heap after a flush and a full collection. */
+    double liveMegabytes() {
+        rest.post("/_flush", "");
+        return Jcmd.liveMegabytes(
+                rest.get("/_nodes/process").findValue("process").path("id").asLong());
     }
 
     /** Measures while an {@code indices.cdc.*} setting has a value. */

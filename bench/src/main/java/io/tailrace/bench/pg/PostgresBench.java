@@ -259,11 +259,15 @@ public final class PostgresBench {
 
     private void measureLargeValues(Track track, String encoding) {
         Map<String, String> reselect = Map.of(
-                "post.processors", "reselector",
-                "post.processors.reselector.type", "io.debezium.processors.reselect.ReselectColumnsPostProcessor",
-                "post.processors.reselector.reselect.null.values", "false",
+                "post.processors",
+                "reselector",
+                "post.processors.reselector.type",
+                "io.debezium.processors.reselect.ReselectColumnsPostProcessor",
+                "post.processors.reselector.reselect.null.values",
+                "false",
                 // These values do not shrink, so Tailrace stops compressing them by itself.
-                Contender.WORKER + "producer.compression.type", "none");
+                Contender.WORKER + "producer.compression.type",
+                "none");
         Result own = track.race(TAILRACE, Map.of(), plan.profiling("large-values"));
         Result peer = racePeer(track, reselect);
         report.add(
