@@ -288,9 +288,7 @@ public final class SettingsInheritance implements RequestGuard {
                 // A restore brings back the snapshot's settings, which may be from before capture was enabled.
                 amend(index, InheritedSettings.atRestore(earlier.get().getSettings(), index.getSettings()));
             } else if (earlier.isEmpty()) {
-                originalOfRestored(index, event.state())
-                        .ifPresent(original ->
-                                amend(index, InheritedSettings.atRestoreBeside(original, index.getSettings())));
+                restoredFrom(index, event.state()).ifPresent(original -> amendRestored(index, original, event.state()));
             }
             if (isConfirmed(index)
                     && earlier.filter(SettingsInheritance::isConfirmed).isEmpty()
@@ -300,15 +298,35 @@ public final class SettingsInheritance implements RequestGuard {
         });
     }
 
-    /** The settings of the index that a new one is being restored from a snapshot of, or its last ones if it is gone. */
-    private Optional<Settings> originalOfRestored(IndexMetadata index, ClusterState state) {
+    /** The name in the snapshot, if this new index is being restored from one. */
+    private static Optional<String> restoredFrom(IndexMetadata index, ClusterState state) {
         IndexRoutingTable routing = ClusterStateCompat.routingOf(state).index(index.getIndex());
-        if (routing == null
-                || !(routing.shard(0).primaryShard().recoverySource() instanceof SnapshotRecoverySource snapshot)
-                || !IndexKinds.isCapturable(index)) {
-            return Optional.empty();
+        return routing != null
+                        && routing.shard(0).primaryShard().recoverySource() instanceof SnapshotRecoverySource snapshot
+                        && IndexKinds.isCapturable(index)
+                ? Optional.of(snapshot.index().getName())
+                : Optional.empty();
+    }
+
+    private void amendRestored(IndexMetadata index, String original, ClusterState state) {
+        Optional<Settings> latest = latestSettingsOf(original, index, state);
+        if (latest.isPresent()) {
+            amend(index, InheritedSettings.atRestoreBeside(latest.get(), index.getSettings()));
+        } else if (node.endedCaptures().wasDeletedUnseen(original)) {
+            Settings pause = InheritedSettings.atRestoreOfForgotten(index.getSettings());
+            if (!pause.isEmpty()) {
+                log.warn(
+                        "[{}] is paused, because [{}] may have excluded more fields after its snapshot was taken; check"
+                                + " [index.cdc.exclude.columns], and then set [index.cdc.paused] to false",
+                        index.getIndex().getName(),
+                        original);
+            }
+            amend(index, pause);
         }
-        String original = snapshot.index().getName();
+    }
+
+    /** The settings of the index that this one is restored from, or its last ones if it is gone. */
+    private Optional<Settings> latestSettingsOf(String original, IndexMetadata index, ClusterState state) {
         String lineage = IndexLineage.of(index);
         boolean takesItsName = original.equals(index.getIndex().getName());
         return ClusterStateCompat.indexNamed(state, original)

@@ -31,6 +31,8 @@ public final class EndedCaptures {
     /** Those of them whose last settings this node has seen. */
     private final Set<Index> witnessed = new HashSet<>();
 
+    private final long sinceMillis = System.currentTimeMillis();
+
     /** An index as it was when it was last captured. */
     public record Ended(Index index, String lineage, Settings settings) {
         String topic() {
@@ -77,11 +79,17 @@ public final class EndedCaptures {
     }
 
     /** Whether the last index of this name was deleted before this node was there to see if it was captured. */
-    synchronized boolean wasDeletedUnseen(String name) {
+    public synchronized boolean wasDeletedUnseen(String name) {
         return graveyard.stream()
                 .filter(index -> index.getName().equals(name))
                 .reduce((earlier, later) -> later)
                 .filter(index -> !witnessed.contains(index))
                 .isPresent();
+    }
+
+    /** Whether an index has taken such a name. One that is older than this node may be older than the plugin, and is spared. */
+    boolean replacesUnseen(IndexMetadata index) {
+        return index.getCreationDate() >= sinceMillis
+                && wasDeletedUnseen(index.getIndex().getName());
     }
 }

@@ -28,12 +28,7 @@ final class ShardOrigins {
             return ofResized(shard, node);
         } else if (source.getType() == RecoverySource.Type.EMPTY_STORE) {
             boolean forced = wasUnassignedFor(UnassignedInfo.Reason.FORCED_EMPTY_PRIMARY, shard);
-            if (forced) {
-                return new CaptureStart(true, Cause.FORCED_PRIMARY, originalsOf(shard, node));
-            }
-            Cause cause = node.endedCaptures().wasDeletedUnseen(shard.shardId().getIndexName())
-                    ? Cause.REPLACED
-                    : earlierCapture(shard, topicOf(shard), node);
+            Cause cause = forced ? Cause.FORCED_PRIMARY : earlierCapture(shard, topicOf(shard), node);
             return new CaptureStart(true, cause, originalsOf(shard, node));
         }
         return source.shouldBootstrapNewHistoryUUID()
@@ -72,6 +67,9 @@ final class ShardOrigins {
 
     /** Why the topic is out of step, if this index or an earlier one of its name was captured to it before. */
     private static Cause earlierCapture(IndexShard shard, String topic, NodeCapture node) {
+        if (node.endedCaptures().replacesUnseen(shard.indexSettings().getIndexMetadata())) {
+            return Cause.REPLACED;
+        }
         return node.endedCaptures()
                 .named(shard.shardId().getIndexName())
                 .filter(ended -> ended.topic().equals(topic))

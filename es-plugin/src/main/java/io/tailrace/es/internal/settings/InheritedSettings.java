@@ -60,6 +60,18 @@ public final class InheritedSettings {
         return putBack(IndexOptions.INHERITABLE.stream().filter(setting -> !own.contains(setting)), original, restored);
     }
 
+    /**
+     * The settings to change after a restore of a deleted index whose last settings are not known. It waits for someone to
+     * check its exclusions, unless the restore request has seen to them.
+     */
+    public static Settings atRestoreOfForgotten(Settings restored) {
+        boolean isSeenTo = Stream.of(EXCLUDED_PATHS, IndexOptions.PAUSED)
+                .anyMatch(setting -> IndexOptions.GIVEN_AT_RESTORE.get(restored).contains(setting.getKey()));
+        return IndexOptions.ENABLED.get(restored) && !isSeenTo
+                ? Settings.builder().put(IndexOptions.PAUSED.getKey(), true).build()
+                : Settings.EMPTY;
+    }
+
     private static Settings putBack(Stream<Setting<?>> settings, Settings predecessor, Settings restored) {
         List<String> given = IndexOptions.GIVEN_AT_RESTORE.get(restored);
         Settings.Builder changed = Settings.builder();
