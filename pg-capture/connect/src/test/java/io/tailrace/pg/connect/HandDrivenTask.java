@@ -87,6 +87,12 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
         task.commit();
     }
 
+    /** Flushes as a worker does before it stops a task, which is on the polling thread. */
+    void storeAtStop(SourceRecord record) throws InterruptedException {
+        poll();
+        store(record);
+    }
+
     @Override
     public <T> Map<String, Object> offset(Map<String, T> partition) {
         return store.containsKey(partition) ? new HashMap<>(store.get(partition)) : null;

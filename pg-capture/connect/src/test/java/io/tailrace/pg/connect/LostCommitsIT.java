@@ -2,14 +2,20 @@ package io.tailrace.pg.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tailrace.pg.internal.metrics.DebeziumBeans;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import javax.management.JMX;
 import javax.management.MalformedObjectNameException;
 import javax.management.ObjectName;
@@ -29,7 +35,7 @@ class LostCommitsIT {
     SourceRecord flushed;
 
     @BeforeEach
-    void flushAnOffset() {
+    void flushAnOffset() throws InterruptedException {
         db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0), (1)");
         settings.put("heartbeat.interval.ms", "0");
         try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
@@ -37,6 +43,7 @@ class LostCommitsIT {
             db.execute("INSERT INTO t VALUES (2)");
             flushed = task.take(1).get(0);
             sent.add(flushed);
+            task.storeAtStop(flushed);
         }
     }
 
@@ -79,6 +86,68 @@ class LostCommitsIT {
     }
 
     @Test
+    void aTaskThatHasJustMovedKnowsWhatItSentBeforeItsFirstFlush() {
+        Runnable restore = server.backUp();
+        try (HandDrivenTask task = onAnotherMachine()) {
+            db.execute("INSERT INTO t VALUES (3)");
+            task.take(1);
+        }
+        restore.run();
+        db.execute("INSERT INTO t SELECT generate_series(10, 2000)");
+
+        try (HandDrivenTask task = onAnotherMachine()) {
+            assertThatThrownBy(() -> task.take(1)).hasMessageContaining("history is not the one that was read");
+        }
+    }
+
+    @Test
+    void aConnectorThatHasNoOffsetYetKnowsWhatItSentAndNamesTheFileThatSaysSo() throws IOException {
+        Runnable restore = server.backUp();
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            assertThat(task.take(4)).extracting(OffsetsIT::summary).containsExactly("r0", "r1", "r2", "c2");
+            db.execute("INSERT INTO t VALUES (3)");
+            assertThat(task.take(1)).extracting(OffsetsIT::summary).containsExactly("c3");
+        }
+        restore.run();
+        db.execute("INSERT INTO t SELECT generate_series(10, 2000)");
+
+        String message;
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            message = catchThrowable(() -> task.take(1)).getMessage();
+        }
+        assertThat(message).contains("history is not the one that was read");
+
+        Files.delete(Path.of(message.substring(message.lastIndexOf('[') + 1, message.lastIndexOf(']'))));
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            assertThat(OffsetsIT.summary(task.take(1).get(0))).isEqualTo("r0");
+        }
+    }
+
+    @Test
+    void offsetsThatAreDeletedAfterTheFirstFlushWasTheLastMakeAFirstStart() {
+        db.await("SELECT NOT active FROM pg_replication_slots");
+        db.rows("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots");
+
+        try (HandDrivenTask task = new HandDrivenTask(settings, Map.of())) {
+            assertThat(task.take(3)).extracting(OffsetsIT::summary).containsExactly("r0", "r1", "r2");
+        }
+    }
+
+    @Test
+    void eachLossAtOneStoredPositionHasAStreamNameOfItsOwn() {
+        Set<String> streams = new HashSet<>(Set.of(streamOf(flushed)));
+        for (String machine : List.of("second", "third")) {
+            server.crash();
+            server.restart();
+            try (HandDrivenTask task = on(machine)) {
+                db.execute("INSERT INTO t SELECT max(id) + 1 FROM t");
+                streams.add(streamOf(task.take(1).get(0)));
+            }
+        }
+        assertThat(streams).hasSize(3);
+    }
+
+    @Test
     void aRestartOfTheServerOrACrashThatLostNothingIsNoCause() throws MalformedObjectNameException {
         sendWithoutFlush();
         server.stop();
@@ -117,10 +186,14 @@ class LostCommitsIT {
         }
     }
 
-    /** This machine has no file for another id. */
     HandDrivenTask onAnotherMachine() {
+        return on("elsewhere");
+    }
+
+    /** This machine has no file for another id. */
+    HandDrivenTask on(String machine) {
         Map<String, Object> offset = new HashMap<>(flushed.sourceOffset());
-        assertThat(offset.put("sent.commits", "elsewhere")).isNotNull();
+        assertThat(offset.put("sent.commits", machine)).isNotNull();
         return new HandDrivenTask(settings, Map.of(flushed.sourcePartition(), offset));
     }
 

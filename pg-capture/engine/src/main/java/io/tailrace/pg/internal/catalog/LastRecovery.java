@@ -14,8 +14,7 @@ public record LastRecovery(String startedAt, String statisticsResetAt) {
     private static final String TASK = "read when the server last recovered";
 
     public static LastRecovery of(Sql sql) {
-        String startedAt = sql.strings(TASK, "SELECT extract(epoch FROM pg_postmaster_start_time())::text")
-                .get(0);
+        String startedAt = startOfRun(sql);
         try {
             String query = "SELECT coalesce(extract(epoch FROM stats_reset)::text, '') FROM pg_stat_archiver";
             return new LastRecovery(startedAt, sql.strings(TASK, query).get(0));
@@ -25,6 +24,12 @@ public record LastRecovery(String startedAt, String statisticsResetAt) {
             }
             return new LastRecovery(startedAt, "");
         }
+    }
+
+    /** When the postmaster was started, in epoch seconds with a fraction. */
+    public static String startOfRun(Sql sql) {
+        return sql.strings(TASK, "SELECT extract(epoch FROM pg_postmaster_start_time())::text")
+                .get(0);
     }
 
     /** Whether the server has recovered since it gave that {@link #encode}d value. An empty one counts as never. */

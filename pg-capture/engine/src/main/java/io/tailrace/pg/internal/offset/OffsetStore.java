@@ -6,6 +6,13 @@ import java.util.Optional;
 
 /** Where a connector keeps its {@link Offset}. */
 public interface OffsetStore extends AutoCloseable {
+    /** When a saved offset is stored, compared with the records that are sent after it was saved. */
+    enum Timing {
+        BEFORE_RECORDS,
+        WITH_RECORDS,
+        AFTER_RECORDS
+    }
+
     /** Comes before {@link #load}, once the slot is known to be free. A shared store fences its earlier owner here. */
     default void takeOver(String systemId) {}
 
@@ -23,14 +30,8 @@ public interface OffsetStore extends AutoCloseable {
         save(offset);
     }
 
-    /** Whether each record takes the saved offset to the store, so that it cannot be stored ahead of them. */
-    default boolean isCarriedByRecords() {
-        return false;
-    }
-
-    /** Whether the offset is stored only some time after the records that are sent. */
-    default boolean trailsRecords() {
-        return false;
+    default Timing timing() {
+        return Timing.BEFORE_RECORDS;
     }
 
     /** Whether transactions may have been sent that come after the last commit of what {@link #load} gives. */

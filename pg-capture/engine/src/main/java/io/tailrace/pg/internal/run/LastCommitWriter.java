@@ -2,6 +2,7 @@ package io.tailrace.pg.internal.run;
 
 import io.tailrace.pg.internal.catalog.StoreWait;
 import io.tailrace.pg.internal.connection.LookAhead;
+import io.tailrace.pg.internal.offset.OffsetStore;
 import io.tailrace.pg.internal.protocol.Message;
 import io.tailrace.pg.internal.sink.ThreadControl;
 import io.tailrace.pg.internal.state.CommitTracker;
@@ -45,7 +46,7 @@ final class LastCommitWriter {
         if (!commits.accept(message)) {
             return;
         }
-        if (offsets.isCarriedByRecords()) {
+        if (offsets.timing() == OffsetStore.Timing.WITH_RECORDS) {
             checkpointer.saveLastCommit(commits.last());
             return;
         }

@@ -75,13 +75,8 @@ final class OffsetManager {
         latest = offset;
     }
 
-    /** Whether the offset is stored with the records that are sent after it was saved. */
-    boolean isCarriedByRecords() {
-        return exactlyOnce || store.isCarriedByRecords();
-    }
-
-    boolean trailsRecords() {
-        return store.trailsRecords();
+    OffsetStore.Timing timing() {
+        return exactlyOnce ? OffsetStore.Timing.WITH_RECORDS : store.timing();
     }
 
     boolean mayLackSentCommits() {

@@ -19,6 +19,7 @@ import io.tailrace.pg.internal.config.SourceConfig;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.connection.Walsender;
 import io.tailrace.pg.internal.offset.Offset;
+import io.tailrace.pg.internal.offset.OffsetStore;
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.snapshot.Snapshot;
@@ -88,9 +89,10 @@ final class Startup {
         Optional<String> gap = resumePlan.checkForGap(
                 sql, walsender, server, slot, offsets.location(), (offset, held) -> replay.gap(offset, server, held));
         gap.ifPresent(warning -> log.warn("[{}] {}", config.name(), warning));
-        Optional<LastRecovery> recovery = offsets.trailsRecords() || offsets.mayLackSentCommits()
-                ? Optional.of(LastRecovery.of(sql))
-                : Optional.empty();
+        Optional<LastRecovery> recovery =
+                offsets.timing() == OffsetStore.Timing.AFTER_RECORDS || offsets.mayLackSentCommits()
+                        ? Optional.of(LastRecovery.of(sql))
+                        : Optional.empty();
         Optional<String> possibleLoss = stored == null
                 ? Optional.empty()
                 : GapDetector.possibleLoss(
@@ -222,7 +224,8 @@ final class Startup {
      * Chooses the stream's name in the {@code cdc.position} header. Consumers drop records that are not past the
      * highest position they have seen in a stream, so a history whose positions may have gone back needs a new name.
      * That is so after a gap, after a failover or a crash that may have lost commits, and when the server is first met
-     * on a later timeline, as after a restore.
+     * on a later timeline, as after a restore. A server can go back to one stored position more than once, so the name
+     * also tells its runs apart. It stays the same within a run, in which a start may be repeated.
      */
     private String streamName(Walsender.Server server, @Nullable Offset stored, boolean mayHaveGoneBack) {
         String name = server.systemId() + '-' + source.slot();
@@ -231,7 +234,7 @@ final class Startup {
                 || !stored.slot().equals(source.slot())) {
             return server.timeline() > 1 ? name + "-t" + server.timeline() : name;
         }
-        return mayHaveGoneBack ? name + '-' + stored.position() : stored.stream();
+        return mayHaveGoneBack ? name + '-' + stored.position() + '-' + LastRecovery.startOfRun(sql) : stored.stream();
     }
 
     private Offset offset(Walsender.Server server, String stream, Position position, boolean snapshotPending) {

@@ -2,8 +2,6 @@ package io.tailrace.pg.internal.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -11,6 +9,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.core.internal.TextFiles;
 import io.tailrace.pg.internal.dialect.ImportedOffsets;
+import io.tailrace.pg.internal.offset.DurableProperties;
 import io.tailrace.pg.internal.offset.LastCommitFile;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.offset.OffsetFields;
@@ -24,7 +23,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.HexFormat;
 import java.util.Properties;
 import java.util.Set;
@@ -190,22 +188,11 @@ public final class OffsetFile implements OffsetStore {
         fields.putAll(OffsetFields.of(offset));
         String checksum = checksum(fields);
         fields.put(CHECKSUM, checksum);
-        Path next = sibling(".next");
         try {
             // Creating it here lets the sync of the folder cover it.
             FileChannel.open(LastCommitFile.beside(file).path(), CREATE, WRITE).close();
-            try (FileChannel channel = FileChannel.open(next, CREATE, WRITE, TRUNCATE_EXISTING)) {
-                fields.store(java.nio.channels.Channels.newOutputStream(channel), "Tailrace offset");
-                channel.force(true);
-            }
-            Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+            DurableProperties.replace(file, sibling(".next"), fields);
             savedChecksum = checksum;
-            // The rename lasts once its folder is synced, which only POSIX offers.
-            if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-                try (FileChannel folder = FileChannel.open(folder(), READ)) {
-                    folder.force(true);
-                }
-            }
         } catch (IOException e) {
             throw cannot("write", file, e);
         }

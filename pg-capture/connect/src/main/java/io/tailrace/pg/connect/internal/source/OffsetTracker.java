@@ -24,6 +24,9 @@ final class OffsetTracker {
     /** The session's offset. Its position is {@link #taken} unless a snapshot is under way. */
     private @Nullable Offset session;
 
+    /** Where the first session began. */
+    private @Nullable Map<String, String> start;
+
     private Position taken = Position.ZERO;
     private Position durable = Position.ZERO;
     private @Nullable PartialChange partial;
@@ -68,7 +71,14 @@ final class OffsetTracker {
         }
         session = next;
         taken = next.delivered();
+        if (start == null) {
+            start = offset();
+        }
         assert invariant();
+    }
+
+    synchronized Optional<Map<String, String>> start() {
+        return Optional.ofNullable(start);
     }
 
     synchronized boolean hasBegun() {

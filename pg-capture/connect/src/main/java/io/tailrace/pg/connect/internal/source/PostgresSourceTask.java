@@ -70,11 +70,12 @@ public final class PostgresSourceTask extends SourceTask {
                     config.name(),
                     config.format().records().topicPrefix(),
                     context.offsetStorageReader(),
-                    new SentCommits(config.name(), Path.of(System.getProperty("java.io.tmpdir"))));
+                    new TaskFiles(
+                            config.name(), config.delivery().slot(), Path.of(System.getProperty("java.io.tmpdir"))));
             if (settings.requiresExactlyOnce()) {
                 store.noteExactlyOnce();
             }
-            WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store.isUnused());
+            WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store::isUnused);
             WorkerDestination destination =
                     new WorkerDestination(config.format(), store.offsets(), queue, heartbeats, truncates, guard);
             Connector engine = new Connector(config, store, destination);
@@ -117,7 +118,11 @@ public final class PostgresSourceTask extends SourceTask {
         List<SourceRecord> batch = task.queue.poll(POLL_TIMEOUT);
         task.topics.checkBeforeSending(batch);
         // After a change to a topic, the batch is left for the next task to read again.
-        return batch.isEmpty() || task.topics.change().isPresent() ? null : batch;
+        if (batch.isEmpty() || task.topics.change().isPresent()) {
+            return null;
+        }
+        task.store.keepStart();
+        return batch;
     }
 
     /**
@@ -160,6 +165,11 @@ public final class PostgresSourceTask extends SourceTask {
     public void stop() {
         Running task = running;
         if (task != null) {
+            // The worker makes its last flush on the polling thread, and then stops the task before it can read that
+            // back.
+            if (committedBetweenPolls && task.topics.hasArrivals() && task.queue.hasFirstArrived()) {
+                task.store.deleteStart();
+            }
             task.restarts.close();
             task.engine.stop();
             task.queue.close();

@@ -171,6 +171,10 @@ final class RecordQueue {
         return () -> oldestNumber() >= count;
     }
 
+    boolean hasFirstArrived() {
+        return oldestNumber() > 0;
+    }
+
     private synchronized long oldestNumber() {
         return inFlight.isEmpty()
                 ? added - queue.size()

@@ -1,5 +1,7 @@
 package io.tailrace.pg.connect.internal.source;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.dialect.DebeziumOffset;
 import io.tailrace.pg.internal.offset.Offset;
@@ -15,6 +17,7 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The worker's offset store, as the engine sees it. Only a record can take an offset there, and the worker does not say
@@ -28,43 +31,52 @@ final class WorkerOffsetStore implements OffsetStore {
     private final String name;
     private final OffsetStorageReader reader;
     private final OffsetTracker offsets = new OffsetTracker();
+    private final TaskFiles files;
     private final SentCommits sentCommits;
     private final Semaphore flushes = new Semaphore(0);
     private final Thread thread;
-    private final boolean hasDebeziumOffset;
+    private final @Nullable Map<String, Object> debeziumFields;
     private final StoredOffset debeziumOffset;
+    private volatile boolean unused;
+    private volatile @Nullable StartOffsetFile startFile;
+    /** Whether the offset that was restored names the file of {@link #sentCommits}, or a later one is on disk that does. */
+    private volatile boolean startIsKept;
+
+    private volatile String location;
     private volatile boolean exactlyOnce;
     private volatile boolean lacksSentCommits;
     private volatile boolean suspended;
     private volatile boolean closed;
 
     /** Reads where the connector left off, or else where Debezium's did. */
-    WorkerOffsetStore(String name, String topicPrefix, OffsetStorageReader reader, SentCommits sentCommits) {
+    WorkerOffsetStore(String name, String topicPrefix, OffsetStorageReader reader, TaskFiles files) {
         this.name = name;
         this.reader = reader;
-        this.sentCommits = sentCommits;
-        Map<String, Object> debezium = restore() ? null : reader.offset(DebeziumOffset.partition(topicPrefix));
-        hasDebeziumOffset = debezium != null;
-        debeziumOffset = debezium == null ? new StoredOffset.None() : new DebeziumOffset(debezium).resolve(name);
+        this.files = files;
+        this.sentCommits = new SentCommits(files);
+        this.location = workersLocation();
+        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
+        restore(own);
+        debeziumFields = own != null ? null : reader.offset(DebeziumOffset.partition(topicPrefix));
+        debeziumOffset =
+                debeziumFields == null ? new StoredOffset.None() : new DebeziumOffset(debeziumFields).resolve(name);
+        unused = own == null && debeziumFields == null;
         thread = new Thread(this::readBack, "tailrace-offsets-" + name);
         thread.setDaemon(true);
         thread.start();
     }
 
-    private boolean restore() {
-        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
-        synchronized (this) {
-            if (own != null) {
-                Offset stored = OffsetFields.parse(own, location());
-                Optional<Offset> sent = SourceOffsets.sentCommits(own)
-                        .map(id -> sentCommits.restore(id, stored))
-                        .orElse(Optional.of(stored));
-                lacksSentCommits = sent.isEmpty();
-                offsets.restore(sent.orElse(stored), SourceOffsets.split(own));
-            }
-            offsets.setSentCommits(exactlyOnce ? null : sentCommits.id());
+    private synchronized void restore(@Nullable Map<String, ?> fields) {
+        if (fields != null) {
+            unused = false;
+            Offset stored = OffsetFields.parse(fields, location);
+            Optional<String> id = SourceOffsets.sentCommits(fields);
+            Optional<Offset> sent = id.isPresent() ? sentCommits.restore(id.get(), stored) : Optional.of(stored);
+            lacksSentCommits = sent.isEmpty();
+            startIsKept = id.isPresent() && sent.isPresent();
+            offsets.restore(sent.orElse(stored), SourceOffsets.split(fields));
         }
-        return own != null;
+        offsets.setSentCommits(exactlyOnce ? null : sentCommits.id());
     }
 
     /** The worker stores each offset in one transaction with its records, so nothing has to be noted ahead of them. */
@@ -73,6 +85,7 @@ final class WorkerOffsetStore implements OffsetStore {
             exactlyOnce = true;
             offsets.setSentCommits(null);
             sentCommits.delete();
+            deleteStart();
         }
     }
 
@@ -80,17 +93,45 @@ final class WorkerOffsetStore implements OffsetStore {
         return exactlyOnce;
     }
 
-    /** An earlier task may have stored more while it still held the slot. */
+    /** An earlier task may have stored more while it still held the slot, or have sent records and stored nothing. */
     @Override
     public void takeOver(String systemId) {
-        if (!offsets.hasBegun()) {
-            restore();
+        if (offsets.hasBegun()) {
+            return;
+        }
+        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
+        StartOffsetFile file =
+                new StartOffsetFile(files, systemId, own != null ? own : requireNonNullElse(debeziumFields, Map.of()));
+        Optional<Map<String, ?>> start = file.read();
+        startFile = file;
+        location = own == null && start.isPresent() ? file.path().toString() : workersLocation();
+        restore(start.orElse(own));
+        // The machine from which the task had come may have sent more than this one.
+        if (start.isPresent() && own != null && SourceOffsets.sentCommits(own).isPresent()) {
+            lacksSentCommits = true;
         }
     }
 
-    /** Whether neither an earlier task nor Debezium has stored anything, and so perhaps sent records. */
+    /** Comes before records are given to the worker, so that the next task knows of them even if no offset is stored. */
+    void keepStart() {
+        StartOffsetFile file = startFile;
+        if (!startIsKept && !exactlyOnce && file != null) {
+            startIsKept = true;
+            offsets.start().ifPresent(file::write);
+        }
+    }
+
+    /** The worker has stored an offset of this task's. If the user deletes that, the next start is to be a first start. */
+    void deleteStart() {
+        StartOffsetFile file = startFile;
+        if (file != null) {
+            file.delete();
+        }
+    }
+
+    /** Whether there is no sign that an earlier task or Debezium has sent records. */
     boolean isUnused() {
-        return !hasDebeziumOffset && load().isEmpty();
+        return unused;
     }
 
     OffsetTracker offsets() {
@@ -148,7 +189,7 @@ final class WorkerOffsetStore implements OffsetStore {
         try {
             Map<String, Object> fields = reader.offset(SourceOffsets.PARTITION);
             if (fields != null) {
-                Offset stored = OffsetFields.parse(fields, location());
+                Offset stored = OffsetFields.parse(fields, workersLocation());
                 SourceOffsets.sentCommits(fields).ifPresent(id -> sentCommits.onStored(id, stored));
                 if (!offsets.onReadBack(stored)) {
                     flushed();
@@ -176,13 +217,8 @@ final class WorkerOffsetStore implements OffsetStore {
     }
 
     @Override
-    public boolean isCarriedByRecords() {
-        return exactlyOnce;
-    }
-
-    @Override
-    public boolean trailsRecords() {
-        return !exactlyOnce;
+    public Timing timing() {
+        return exactlyOnce ? Timing.WITH_RECORDS : Timing.AFTER_RECORDS;
     }
 
     @Override
@@ -197,6 +233,10 @@ final class WorkerOffsetStore implements OffsetStore {
 
     @Override
     public String location() {
+        return location;
+    }
+
+    private String workersLocation() {
         return "/connectors/" + name + "/offsets";
     }
 

@@ -12,6 +12,7 @@ import io.tailrace.pg.internal.sink.TopicLayouts;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
@@ -27,7 +28,7 @@ final class WorkerTruncates implements AutoCloseable {
     private final FormatConfig config;
     private final WorkerSettings settings;
     private final @Nullable TopicLayouts layouts;
-    private final boolean sentEveryRow;
+    private final BooleanSupplier sentEveryRow;
     /** By the topic that records have before the transforms. */
     private final Map<String, Integer> highestPartitions = new ConcurrentHashMap<>();
 
@@ -36,7 +37,10 @@ final class WorkerTruncates implements AutoCloseable {
 
     /** {@code sentEveryRow} says that no earlier task, and no other tool, has sent rows for this connector. */
     WorkerTruncates(
-            FormatConfig config, WorkerSettings settings, @Nullable TopicLayouts layouts, boolean sentEveryRow) {
+            FormatConfig config,
+            WorkerSettings settings,
+            @Nullable TopicLayouts layouts,
+            BooleanSupplier sentEveryRow) {
         this.config = config;
         this.settings = settings;
         this.layouts = layouts;
@@ -59,7 +63,7 @@ final class WorkerTruncates implements AutoCloseable {
                     "the transforms could not be tried on the record of that, so they may drop it; name each by its class, or set "
                             + Key.SKIPPED + " to none if they keep it");
         }
-        return layouts != null || sentEveryRow
+        return layouts != null || sentEveryRow.getAsBoolean()
                 ? Optional.empty()
                 : Optional.of(
                         "the record of that went only to the partitions that this task has seen; set [producer.override.bootstrap.servers], so that it can ask for all, or set "

@@ -49,16 +49,16 @@ class SentCommitsTest {
     void anotherMachineTakesAnIdThatTheFirstHasNoFileFor(@TempDir Path elsewhere) {
         Offset stored = offset("stream", 30);
         String id = sent(stored);
-        SentCommits moved = new SentCommits("shop", elsewhere);
+        SentCommits moved = new SentCommits(new TaskFiles("shop", "slot", elsewhere));
         assertThat(moved.restore(id, stored)).isEmpty();
         assertThat(restore(moved.id(), stored)).isEmpty();
     }
 
     @Test
     void theConnectorsOtherFilesGoOnceAnOffsetNamesThePresentOne() {
-        new SentCommits("other", folder).save(offset("old", 30));
+        new SentCommits(new TaskFiles("other", "slot", folder)).save(offset("old", 30));
         String earlierId = sent(offset("old", 30));
-        SentCommits commits = new SentCommits("shop", folder);
+        SentCommits commits = new SentCommits(new TaskFiles("shop", "slot", folder));
         commits.save(offset("old", 30));
         commits.save(offset("new", 20));
 
@@ -78,7 +78,7 @@ class SentCommitsTest {
 
     @Test
     void aLinkInThePlaceOfTheFileIsNotWrittenThrough(@TempDir Path elsewhere) throws IOException {
-        SentCommits commits = new SentCommits("shop", folder);
+        SentCommits commits = new SentCommits(new TaskFiles("shop", "slot", folder));
         commits.save(offset("stream", 20));
         Path file = folder.toFile().listFiles()[0].toPath();
         Path target = Files.writeString(elsewhere.resolve("target"), "kept");
@@ -90,7 +90,7 @@ class SentCommitsTest {
     }
 
     private String sent(Offset... offsets) {
-        SentCommits commits = new SentCommits("shop", folder);
+        SentCommits commits = new SentCommits(new TaskFiles("shop", "slot", folder));
         for (Offset offset : offsets) {
             commits.save(offset);
         }
@@ -98,7 +98,7 @@ class SentCommitsTest {
     }
 
     private Optional<Offset> restore(String id, Offset stored) {
-        return new SentCommits("shop", folder).restore(id, stored);
+        return new SentCommits(new TaskFiles("shop", "slot", folder)).restore(id, stored);
     }
 
     private static Offset offset(String stream, long commitLsn) {

@@ -28,7 +28,8 @@ class WorkerOffsetStoreTest implements OffsetStorageReader {
     @Test
     void anOffsetThatIsStoredBeforeItsPositionIsTakenIsReadAgain() {
         Position change = new Position(2, 1);
-        try (WorkerOffsetStore store = new WorkerOffsetStore("shop", "shop", this, new SentCommits("shop", folder))) {
+        try (WorkerOffsetStore store =
+                new WorkerOffsetStore("shop", "shop", this, new TaskFiles("shop", "slot", folder))) {
             store.save(Offset.of("1", 1, "slot", "publication", "stream", new Position(1, 0), false));
             OffsetTracker offsets = store.offsets();
             offsets.begin();
@@ -79,7 +80,8 @@ class WorkerOffsetStoreTest implements OffsetStorageReader {
                 throw new UnsupportedOperationException();
             }
         };
-        try (WorkerOffsetStore store = new WorkerOffsetStore("test", "test", reader, new SentCommits("test", folder))) {
+        try (WorkerOffsetStore store =
+                new WorkerOffsetStore("test", "test", reader, new TaskFiles("test", "slot", folder))) {
             hangs.set(true);
             store.flushed();
             await().until(() -> reading.get() == 1);
