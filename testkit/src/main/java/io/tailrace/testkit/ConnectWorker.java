@@ -108,10 +108,12 @@ public final class ConnectWorker implements AutoCloseable {
     }
 
     private ChildProcess launch() {
+        ChildProcess.run(List.of("mkdir", "-p", home.resolve("tmp").toString()));
         ChildProcess started = ChildProcess.start(
                 new ProcessBuilder(
                                 Project.java(),
                                 "-Xmx256m",
+                                "-Djava.io.tmpdir=" + home.resolve("tmp"),
                                 "-XX:+UseSerialGC",
                                 "-XX:TieredStopAtLevel=1",
                                 DebeziumBeans.ON_LOOPBACK,
@@ -147,6 +149,11 @@ public final class ConnectWorker implements AutoCloseable {
         if (!process.isAlive()) {
             process = launch();
         }
+    }
+
+    /** Leaves a worker that has ended with none of its files, as when its container is replaced. */
+    public void deleteTemporaryFiles() {
+        Folders.delete(home.resolve("tmp"));
     }
 
     /** Creates or updates the connector that the settings name. Its class is Tailrace's unless they give another. */

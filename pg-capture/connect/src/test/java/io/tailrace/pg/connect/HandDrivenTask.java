@@ -3,6 +3,8 @@ package io.tailrace.pg.connect;
 import static org.awaitility.Awaitility.await;
 
 import io.tailrace.pg.connect.internal.source.PostgresSourceTask;
+import io.tailrace.pg.internal.metrics.DebeziumBeans;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,9 +12,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import javax.management.JMX;
+import javax.management.MalformedObjectNameException;
+import javax.management.ObjectName;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.metrics.PluginMetrics;
@@ -22,14 +27,17 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 
 /** A task whose worker is the test, which so chooses what is acknowledged and what is stored. */
 final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetStorageReader {
-    private final AtomicLong offsets = new AtomicLong();
+    /** By topic. As in Kafka, they outlast a task. */
+    private static final Map<String, Long> END_OFFSETS = new ConcurrentHashMap<>();
 
     private final PostgresSourceTask task = new PostgresSourceTask();
     private final Map<Map<String, ?>, Map<String, ?>> store;
+    private final String topicPrefix;
 
     /** Starts with this in the worker's store. */
     HandDrivenTask(Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> stored) {
         store = new ConcurrentHashMap<>(stored);
+        topicPrefix = settings.get("topic.prefix");
         task.initialize(this);
         task.start(settings);
     }
@@ -77,9 +85,37 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
         return records;
     }
 
+    /** Polls, and acknowledges, until the condition holds. */
+    void takeUntil(Callable<Boolean> condition) {
+        await().atMost(Duration.ofMinutes(1)).pollInterval(Duration.ofMillis(1)).until(() -> {
+            poll().forEach(this::acknowledge);
+            return condition.call();
+        });
+    }
+
+    /** The cause of each table that is out of step. */
+    Map<String, String> outOfStep() {
+        try {
+            ObjectName name =
+                    new ObjectName("debezium.postgres:type=connector-metrics,context=streaming,server=" + topicPrefix);
+            return JMX.newMXBeanProxy(
+                            ManagementFactory.getPlatformMBeanServer(), name, DebeziumBeans.StreamingMXBean.class)
+                    .getOutOfStep();
+        } catch (MalformedObjectNameException e) {
+            throw new IllegalArgumentException(e);
+        }
+    }
+
     void acknowledge(SourceRecord record) {
         task.commitRecord(
-                record, new RecordMetadata(new TopicPartition("any", 0), offsets.getAndIncrement(), 0, 0, 0, 0));
+                record,
+                new RecordMetadata(
+                        new TopicPartition(record.topic(), 0),
+                        END_OFFSETS.merge(record.topic(), 1L, Long::sum) - 1,
+                        0,
+                        0,
+                        0,
+                        0));
     }
 
     void store(SourceRecord record) {

@@ -4,11 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.tailrace.pg.internal.metrics.DebeziumBeans;
 import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -16,9 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import javax.management.JMX;
-import javax.management.MalformedObjectNameException;
-import javax.management.ObjectName;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -69,8 +64,7 @@ class LostCommitsIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"requested", "required"})
-    void onAnotherMachineItIsOutOfStepUnderANewStreamName(String exactlyOnceFromNowOn)
-            throws MalformedObjectNameException {
+    void onAnotherMachineItIsOutOfStepUnderANewStreamName(String exactlyOnceFromNowOn) {
         Runnable restore = server.backUpWhileRunning();
         sendWithoutFlush();
         restore.run();
@@ -81,7 +75,7 @@ class LostCommitsIT {
             SourceRecord next = task.take(1).get(0);
             assertThat(OffsetsIT.summary(next)).isEqualTo("c4");
             assertThat(streamOf(next)).isNotEqualTo(streamOf(flushed));
-            assertThat(outOfStep().get("public.t")).contains("has crashed or been restored");
+            assertThat(task.outOfStep().get("public.t")).contains("and perhaps restored");
         }
     }
 
@@ -148,7 +142,7 @@ class LostCommitsIT {
     }
 
     @Test
-    void aRestartOfTheServerOrACrashThatLostNothingIsNoCause() throws MalformedObjectNameException {
+    void aRestartOfTheServerOrACrashThatLostNothingIsNoCause() {
         sendWithoutFlush();
         server.stop();
         server.restart();
@@ -160,7 +154,7 @@ class LostCommitsIT {
     }
 
     @Test
-    void aRoleThatMayNotSeeTheServersStatisticsGoesOn() throws MalformedObjectNameException {
+    void aRoleThatMayNotSeeTheServersStatisticsGoesOn() {
         sendWithoutFlush();
         db.execute(
                 "REVOKE SELECT ON pg_stat_archiver FROM PUBLIC",
@@ -170,12 +164,12 @@ class LostCommitsIT {
         assertGoesOn(onAnotherMachine());
     }
 
-    void assertGoesOn(HandDrivenTask task) throws MalformedObjectNameException {
+    void assertGoesOn(HandDrivenTask task) {
         try (task) {
             List<SourceRecord> repeated = task.take(1);
             assertThat(repeated).extracting(OffsetsIT::summary).containsExactly("c3");
             assertThat(streamOf(repeated.get(0))).isEqualTo(streamOf(flushed));
-            assertThat(outOfStep()).isEmpty();
+            assertThat(task.outOfStep()).isEmpty();
         }
     }
 
@@ -199,12 +193,5 @@ class LostCommitsIT {
 
     static String streamOf(SourceRecord record) {
         return (String) record.sourceOffset().get("stream");
-    }
-
-    Map<String, String> outOfStep() throws MalformedObjectNameException {
-        ObjectName name =
-                new ObjectName("debezium.postgres:type=connector-metrics,context=streaming,server=" + db.name());
-        return JMX.newMXBeanProxy(ManagementFactory.getPlatformMBeanServer(), name, DebeziumBeans.StreamingMXBean.class)
-                .getOutOfStep();
     }
 }

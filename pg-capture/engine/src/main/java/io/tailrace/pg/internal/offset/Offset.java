@@ -39,7 +39,7 @@ public record Offset(
         TABLES("tables"),
         /** What the events topic has been told. */
         EVENTS("events"),
-        /** When the server last recovered from a crash, for a store that trails the records. */
+        /** The {@link ServerRun} in which the offset was saved, for a store that trails the records. */
         RECOVERY("recovery");
 
         final String field;

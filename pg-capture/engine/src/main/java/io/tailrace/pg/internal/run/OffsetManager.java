@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.offset.OffsetStore;
+import io.tailrace.pg.internal.offset.ServerRun;
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.sink.Destination;
@@ -47,7 +48,7 @@ final class OffsetManager {
         return furthest;
     }
 
-    private static StoredOffset await(CompletableFuture<StoredOffset> answer, ThreadControl control) {
+    private static <T> T await(CompletableFuture<T> answer, ThreadControl control) {
         while (!answer.isDone()) {
             control.check();
             control.await(PAUSE);
@@ -79,8 +80,13 @@ final class OffsetManager {
         return exactlyOnce ? OffsetStore.Timing.WITH_RECORDS : store.timing();
     }
 
-    boolean mayLackSentCommits() {
-        return store.mayLackSentCommits();
+    /** Whether the server, in this run, may lack transactions that were sent and that the stored offset does not name. */
+    boolean mayHaveLostSentCommits(Offset stored, ServerRun run, Destination destination, ThreadControl control) {
+        return ServerRun.of(stored)
+                .filter(run::hasRestartedSince)
+                .filter(earlier -> (store.mayLackSentCommits() && run.hasRecoveredSince(earlier))
+                        || await(destination.hasUnnotedChanges(), control))
+                .isPresent();
     }
 
     boolean awaitWritten(Duration timeout) {

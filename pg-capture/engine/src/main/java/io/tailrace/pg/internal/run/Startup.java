@@ -7,10 +7,10 @@ import io.tailrace.core.Position;
 import io.tailrace.pg.internal.catalog.CatalogWatcher;
 import io.tailrace.pg.internal.catalog.ForgottenRenames;
 import io.tailrace.pg.internal.catalog.KnownTables;
-import io.tailrace.pg.internal.catalog.LastRecovery;
 import io.tailrace.pg.internal.catalog.Preconditions;
 import io.tailrace.pg.internal.catalog.PublicationSetup;
 import io.tailrace.pg.internal.catalog.ReplicaIdentitySetup;
+import io.tailrace.pg.internal.catalog.ServerRuns;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.catalog.TableCatalog;
 import io.tailrace.pg.internal.catalog.UnfinishedLoads;
@@ -20,6 +20,7 @@ import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.connection.Walsender;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.offset.OffsetStore;
+import io.tailrace.pg.internal.offset.ServerRun;
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.internal.snapshot.Snapshot;
@@ -89,14 +90,13 @@ final class Startup {
         Optional<String> gap = resumePlan.checkForGap(
                 sql, walsender, server, slot, offsets.location(), (offset, held) -> replay.gap(offset, server, held));
         gap.ifPresent(warning -> log.warn("[{}] {}", config.name(), warning));
-        Optional<LastRecovery> recovery =
-                offsets.timing() == OffsetStore.Timing.AFTER_RECORDS || offsets.mayLackSentCommits()
-                        ? Optional.of(LastRecovery.of(sql))
-                        : Optional.empty();
-        Optional<String> possibleLoss = stored == null
+        ServerRun run = ServerRuns.present(sql);
+        Optional<String> possibleLoss = stored == null || gap.isPresent()
                 ? Optional.empty()
                 : GapDetector.possibleLoss(
-                        stored, server, offsets.mayLackSentCommits() ? recovery.orElseThrow() : null);
+                        stored,
+                        server,
+                        () -> offsets.mayHaveLostSentCommits(stored, run, context.destination, context.control));
         boolean takesSnapshot =
                 gap.isPresent() ? resumePlan.wantsSnapshotAfterGap() : resumePlan.wantsSnapshot(firstStart);
 
@@ -151,9 +151,9 @@ final class Startup {
                     : requireNonNull(requireNonNull(slot).confirmedLsn());
             position = new Position(lsn.value(), 0);
         }
-        String stream = streamName(server, stored, gap.isPresent() || possibleLoss.isPresent());
+        String stream = streamName(server, run, stored, gap.isPresent() || possibleLoss.isPresent());
         Offset offset = offset(server, stream, position, takesSnapshot)
-                .with(Offset.State.RECOVERY, recovery.map(LastRecovery::encode).orElse(""))
+                .with(Offset.State.RECOVERY, offsets.timing() == OffsetStore.Timing.AFTER_RECORDS ? run.encode() : "")
                 .with(Offset.State.TABLES, knownTables.encode());
         if (stored != null) {
             offset = carryOver(stored, offset, gap.isPresent());
@@ -189,7 +189,11 @@ final class Startup {
         context.destination.checkReachable();
         Lsn lsn = slot == null ? server.flushedLsn() : requireNonNullElse(slot.confirmedLsn(), server.flushedLsn());
         Position position = new Position(lsn.value(), 0);
-        return new Start(offset(server, streamName(server, null, false), position, true), knownTables, null, false);
+        return new Start(
+                offset(server, streamName(server, ServerRuns.present(sql), null, false), position, true),
+                knownTables,
+                null,
+                false);
     }
 
     private void lockPublication(String function) {
@@ -227,14 +231,15 @@ final class Startup {
      * on a later timeline, as after a restore. A server can go back to one stored position more than once, so the name
      * also tells its runs apart. It stays the same within a run, in which a start may be repeated.
      */
-    private String streamName(Walsender.Server server, @Nullable Offset stored, boolean mayHaveGoneBack) {
+    private String streamName(
+            Walsender.Server server, ServerRun run, @Nullable Offset stored, boolean mayHaveGoneBack) {
         String name = server.systemId() + '-' + source.slot();
         if (stored == null
                 || !stored.systemId().equals(server.systemId())
                 || !stored.slot().equals(source.slot())) {
             return server.timeline() > 1 ? name + "-t" + server.timeline() : name;
         }
-        return mayHaveGoneBack ? name + '-' + stored.position() + '-' + LastRecovery.startOfRun(sql) : stored.stream();
+        return mayHaveGoneBack ? name + '-' + stored.position() + '-' + run.startEpochMicros() : stored.stream();
     }
 
     private Offset offset(Walsender.Server server, String stream, Position position, boolean snapshotPending) {

@@ -35,6 +35,14 @@ public interface Destination extends AutoCloseable {
         return CompletableFuture.completedFuture(new StoredOffset.None());
     }
 
+    /**
+     * Whether an earlier process may have sent changes that the offset store knows nothing of. It is asked before {@link
+     * #open}, if the server has been restarted since.
+     */
+    default CompletableFuture<Boolean> hasUnnotedChanges() {
+        return CompletableFuture.completedFuture(false);
+    }
+
     /** Names the topics that the captured tables have, unless a transform routes their records elsewhere. */
     default void expect(Set<String> topics) {}
 

@@ -1,6 +1,5 @@
 package io.tailrace.pg.internal.state;
 
-import io.tailrace.pg.internal.catalog.LastRecovery;
 import io.tailrace.pg.internal.catalog.Slot;
 import io.tailrace.pg.internal.connection.Walsender;
 import io.tailrace.pg.internal.offset.LastCommit;
@@ -9,6 +8,7 @@ import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether streaming from a stored offset would miss changes. The server itself would not say. */
@@ -73,10 +73,10 @@ public final class GapDetector {
      * Why the server may have lost transactions that were sent and that the offset does not name, or nothing if it cannot
      * have.
      *
-     * @param recovery the server's, or null if the offset's last commit is known to be the last that was sent
+     * @param mayHaveBeenRestored asks whether that can have happened with no change of timeline
      */
     public static Optional<String> possibleLoss(
-            Offset stored, Walsender.Server server, @Nullable LastRecovery recovery) {
+            Offset stored, Walsender.Server server, BooleanSupplier mayHaveBeenRestored) {
         LastCommit last = stored.lastCommit();
         if (stored.timeline() != server.timeline()) {
             return last != null && last.provisional()
@@ -84,11 +84,11 @@ public final class GapDetector {
                             + " changes that the new primary lacks")
                     : Optional.empty();
         }
-        return recovery == null || !recovery.isAfter(stored.get(Offset.State.RECOVERY))
-                ? Optional.empty()
-                : Optional.of(
-                        "the server has crashed or been restored since the offset was stored, and this worker has no"
-                                + " note of what was sent last, so its topic may have changes that the server lacks");
+        return mayHaveBeenRestored.getAsBoolean()
+                ? Optional.of(
+                        "the server has been restarted, and perhaps restored, since the offset was stored, and this"
+                                + " worker has no note of what was sent last, so its topic may have changes that the server lacks")
+                : Optional.empty();
     }
 
     /** Why a connector with no offset of its own cannot start from this slot, or nothing if it can. */

@@ -28,6 +28,7 @@ final class OffsetHeartbeats {
     private final String slot;
     private final String topic;
     private final boolean enabled;
+    private final boolean allowed;
     private long dueAtNanos = System.nanoTime();
     private boolean warned;
 
@@ -37,13 +38,15 @@ final class OffsetHeartbeats {
         this.topic = config.events().heartbeatTopic();
         if (settings.has(Key.HEARTBEAT_INTERVAL)) {
             enabled = false;
-            if (config.events().heartbeatInterval().isZero()) {
+            allowed = !config.events().heartbeatInterval().isZero();
+            if (!allowed) {
                 warn(Key.HEARTBEAT_INTERVAL + " is [0]", "remove that setting");
             }
         } else {
             Optional<String> problem = problem(settings);
             problem.ifPresent(this::warnOfTransforms);
             enabled = problem.isEmpty();
+            allowed = enabled;
         }
     }
 
@@ -73,6 +76,11 @@ final class OffsetHeartbeats {
         return result == null || result.topic().contains(topic)
                 ? Optional.empty()
                 : Optional.of("route heartbeats to topic [" + result.topic() + "]");
+    }
+
+    /** Whether the connector sends heartbeats of either kind. */
+    boolean areAllowed() {
+        return allowed;
     }
 
     /** Whether it is time to check if a heartbeat is needed. A true result starts the next period. */

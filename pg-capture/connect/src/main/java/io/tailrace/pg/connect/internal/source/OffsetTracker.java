@@ -3,7 +3,9 @@ package io.tailrace.pg.connect.internal.source;
 import static java.util.Objects.requireNonNull;
 
 import io.tailrace.core.Position;
+import io.tailrace.pg.internal.offset.LastCommit;
 import io.tailrace.pg.internal.offset.Offset;
+import io.tailrace.pg.internal.offset.ServerRun;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * only up to what is <i>durable</i>.
  */
 final class OffsetTracker {
+    private final HeartbeatSequence heartbeats = new HeartbeatSequence();
+
     /** What the engine saved last, which for a new stream counts only from {@link #begin}. */
     private @Nullable Offset saved;
 
@@ -36,6 +40,10 @@ final class OffsetTracker {
     /** Has later offsets carry this id of {@link SentCommits}, or none. */
     synchronized void setSentCommits(@Nullable String id) {
         sentCommits = id;
+    }
+
+    HeartbeatSequence heartbeats() {
+        return heartbeats;
     }
 
     /** Starts from what an earlier task stored. */
@@ -71,6 +79,8 @@ final class OffsetTracker {
         }
         session = next;
         taken = next.delivered();
+        heartbeats.beginSession(
+                ServerRun.of(next).map(ServerRun::startEpochMicros).orElse(0L));
         if (start == null) {
             start = offset();
         }
@@ -110,17 +120,24 @@ final class OffsetTracker {
         return taken;
     }
 
-    /** The offset of all that was taken. */
+    synchronized @Nullable LastCommit lastCommit() {
+        return resumption().map(Offset::lastCommit).orElse(null);
+    }
+
+    /** The offset of all that was taken, or before the first session the one that was restored. */
     synchronized Map<String, String> offset() {
-        return SourceOffsets.fields(at(taken), partial, sentCommits);
+        return fields(resumption().orElseThrow(), partial);
     }
 
     /** The offset of record {@code number} of a change. Only the last one completes it. */
     synchronized Map<String, String> offset(Position change, int number, int count) {
         return number + 1 < count
-                ? SourceOffsets.fields(at(taken), new PartialChange(change, number + 1, count), sentCommits)
-                : SourceOffsets.fields(
-                        at(change), partial != null && partial.addsTo(change) ? partial : null, sentCommits);
+                ? fields(at(taken), new PartialChange(change, number + 1, count))
+                : fields(at(change), partial != null && partial.addsTo(change) ? partial : null);
+    }
+
+    private Map<String, String> fields(Offset offset, @Nullable PartialChange split) {
+        return SourceOffsets.fields(offset, split, sentCommits, heartbeats.number(offset.lastCommit()));
     }
 
     /** How many of a change's records an earlier task delivered. Other settings may have made other records. */

@@ -75,9 +75,13 @@ public final class PostgresSourceTask extends SourceTask {
             if (settings.requiresExactlyOnce()) {
                 store.noteExactlyOnce();
             }
+            if (settings.commitsAtIntervals()) {
+                // Nothing may wait for such a worker's acknowledgement.
+                store.offsets().heartbeats().disable();
+            }
             WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store::isUnused);
             WorkerDestination destination =
-                    new WorkerDestination(config.format(), store.offsets(), queue, heartbeats, truncates, guard);
+                    new WorkerDestination(config.format(), store, queue, heartbeats, truncates, guard);
             Connector engine = new Connector(config, store, destination);
             RestartRequester restarts = new RestartRequester(
                     config.name(),
@@ -121,7 +125,7 @@ public final class PostgresSourceTask extends SourceTask {
         if (batch.isEmpty() || task.topics.change().isPresent()) {
             return null;
         }
-        task.store.keepStart();
+        task.store.notes().keepStart();
         return batch;
     }
 
@@ -168,7 +172,7 @@ public final class PostgresSourceTask extends SourceTask {
             // The worker makes its last flush on the polling thread, and then stops the task before it can read that
             // back.
             if (committedBetweenPolls && task.topics.hasArrivals() && task.queue.hasFirstArrived()) {
-                task.store.deleteStart();
+                task.store.notes().deleteStart();
             }
             task.restarts.close();
             task.engine.stop();

@@ -19,12 +19,20 @@ final class QueuedRecord extends SourceRecord {
 
     private static final int VALUE_BYTES = 24;
 
+    private final Kind kind;
     private final long bytes;
     private final Runnable guard;
     private final long queuedAtNanos = System.nanoTime();
 
+    enum Kind {
+        HEARTBEAT,
+        /** A heartbeat that must arrive before anything behind it is sent. */
+        MARKER,
+        OTHER
+    }
+
     /** {@code guard} throws if no more offsets may be stored. */
-    QueuedRecord(SourceRecord record, Runnable guard) {
+    QueuedRecord(SourceRecord record, Kind kind, Runnable guard) {
         super(
                 record.sourcePartition(),
                 record.sourceOffset(),
@@ -37,7 +45,12 @@ final class QueuedRecord extends SourceRecord {
                 record.timestamp(),
                 record.headers());
         bytes = RECORD_BYTES + bytesOf(record.key()) + bytesOf(record.value());
+        this.kind = kind;
         this.guard = guard;
+    }
+
+    Kind kind() {
+        return kind;
     }
 
     /** The worker asks this of each record that it sends, before it stores any offset from there on. */

@@ -95,7 +95,7 @@ final class RecordQueue {
             batch.add(record);
             inFlight.put(record, number);
             bytes += record.bytes();
-            if (!acksAtIntervals && isLargestYet(record)) {
+            if (!acksAtIntervals && (isLargestYet(record) || record.kind() == QueuedRecord.Kind.MARKER)) {
                 probe = record;
             }
             if (!acksAtIntervals && record.queuedAtNanos() - recentNanos > 0 && isQuiet.test(record.topic())) {

@@ -1,5 +1,10 @@
 package io.tailrace.pg.connect.internal.source;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.DSYNC;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tailrace.pg.internal.offset.LastCommit;
@@ -7,12 +12,17 @@ import io.tailrace.pg.internal.offset.LastCommitFile;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.protocol.Lsn;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notes the last commit in one of the {@link TaskFiles} before its changes are sent.
+ * Notes the last commit in one of the {@link TaskFiles} before its changes are sent, and in another the
+ * number of the last heartbeat.
  *
  * <p>The offsets name the file by an {@link #id}. A task that cannot go on from that file takes a new id, so that a file
  * from an earlier turn of another machine, or from before the offsets were deleted, is not read. Each stream has its own
@@ -58,6 +68,39 @@ final class SentCommits {
         return sent.map(commit -> commit.commitLsn() == flushedLsn ? stored : stored.withLastCommit(commit));
     }
 
+    /** Leaves the files of the present id as they are from now on. */
+    synchronized void renew() {
+        id = UUID.randomUUID().toString();
+        written = null;
+    }
+
+    /** The number of the last heartbeat that arrived under the present id, or the stored one if that is later. */
+    synchronized long lastHeartbeat(Offset stored, long storedNumber) {
+        try {
+            return Math.max(
+                    storedNumber,
+                    Long.parseLong(
+                            Files.readString(heartbeatFile(stored), US_ASCII).strip()));
+        } catch (IOException | NumberFormatException e) {
+            // The stored number is then too low at worst, which counts as a doubt.
+            return storedNumber;
+        }
+    }
+
+    /** The line has one length, so that it is overwritten in place. */
+    synchronized void saveHeartbeat(Offset offset, long number) {
+        try {
+            String line = String.format(Locale.ROOT, "%19d\n", number);
+            Files.writeString(heartbeatFile(offset), line, CREATE, WRITE, DSYNC, NOFOLLOW_LINKS);
+        } catch (IOException e) {
+            files.warn(e);
+        }
+    }
+
+    private Path heartbeatFile(Offset offset) {
+        return files.of(offset.systemId(), id, ".heartbeat");
+    }
+
     synchronized void save(Offset offset) {
         Written last = written != null && written.isFileOf(offset) ? written : null;
         if (last != null && commitOf(last.offset).isSameTransaction(commitOf(offset))) {
@@ -81,14 +124,15 @@ final class SentCommits {
     synchronized void onStored(String storedId, Offset stored) {
         if (storedId.equals(id) && written != null && written.isFileOf(stored) && !written.file.equals(onlyFile)) {
             onlyFile = written.file;
-            files.keepOnly(stored.systemId(), onlyFile.path());
+            files.keepOnly(stored.systemId(), Set.of(onlyFile.path(), heartbeatFile(stored)));
         }
     }
 
-    /** Removes the file that was written last. */
+    /** Removes the files that were written last. */
     synchronized void delete() {
         if (written != null) {
             files.delete(written.file.path());
+            files.delete(heartbeatFile(written.offset));
         }
         written = null;
     }

@@ -7,6 +7,7 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.Logger;
@@ -39,10 +40,10 @@ final class TaskFiles {
     }
 
     /** Removes the connector's other files for this server. */
-    void keepOnly(String systemId, Path kept) {
+    void keepOnly(String systemId, Set<Path> kept) {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, prefix(systemId) + '*')) {
             for (Path file : files) {
-                if (!file.equals(kept)) {
+                if (!kept.contains(file)) {
                     Files.deleteIfExists(file);
                 }
             }

@@ -11,7 +11,9 @@ import io.tailrace.core.Sink;
 import io.tailrace.core.event.Heartbeat;
 import io.tailrace.core.event.TransactionBoundary;
 import io.tailrace.core.format.CdcHeaders;
+import io.tailrace.core.internal.Failure;
 import io.tailrace.pg.connect.internal.records.SourceRecords;
+import io.tailrace.pg.connect.internal.source.QueuedRecord.Kind;
 import io.tailrace.pg.internal.config.FormatConfig;
 import io.tailrace.pg.internal.event.RowChange;
 import io.tailrace.pg.internal.event.SnapshotMark;
@@ -23,6 +25,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -34,6 +38,8 @@ final class WorkerDestination implements Destination {
 
     private final FormatConfig config;
     private final OffsetTracker offsets;
+    private final HeartbeatSequence sequence;
+    private final TaskNotes notes;
     private final RecordQueue queue;
     private final OffsetHeartbeats heartbeats;
     private final WorkerTruncates truncates;
@@ -47,7 +53,7 @@ final class WorkerDestination implements Destination {
 
     WorkerDestination(
             FormatConfig config,
-            OffsetTracker offsets,
+            WorkerOffsetStore store,
             RecordQueue queue,
             OffsetHeartbeats heartbeats,
             WorkerTruncates truncates,
@@ -55,9 +61,38 @@ final class WorkerDestination implements Destination {
         this.truncates = truncates;
         this.guard = guard;
         this.config = config;
-        this.offsets = offsets;
+        this.offsets = store.offsets();
+        this.sequence = offsets.heartbeats();
+        this.notes = store.notes();
         this.queue = queue;
         this.heartbeats = heartbeats;
+        if (!heartbeats.areAllowed()) {
+            sequence.disable();
+        }
+    }
+
+    /** Sends one heartbeat, however often it is asked, to see which number it gets. */
+    @Override
+    public synchronized CompletableFuture<Boolean> hasUnnotedChanges() {
+        if (sink != null || !heartbeats.areAllowed() || !sequence.expectsNumber()) {
+            return CompletableFuture.completedFuture(false);
+        }
+        if (lastOffset == null) {
+            Offset stored = offsets.resumption().orElseThrow();
+            new WorkerSink(stored.stream(), stored.delivered()).queueHeartbeat(stored.delivered(), Kind.HEARTBEAT);
+        }
+        CompletableFuture<Boolean> answer = notes.unnotedChanges().copy();
+        Failure late = Failure.retriable(notAcknowledged(config.events().heartbeatTopic()));
+        CompletableFuture.delayedExecutor(STALL_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .execute(() -> answer.completeExceptionally(late));
+        return answer;
+    }
+
+    private String notAcknowledged(String topic) {
+        return "Kafka has not acknowledged a record for topic [" + topic
+                + "]; check that the brokers are up, and create"
+                + " the topic if they do not"
+                + (heartbeats.isTopic(topic) ? ", or set [heartbeat.interval.ms] to 0" : "");
     }
 
     @Override
@@ -93,9 +128,10 @@ final class WorkerDestination implements Destination {
                         && offsets.isStreaming()
                         && (offsets.takeStoreRegression()
                                 || someDropped
+                                || sequence.needsHeartbeat(offsets.lastCommit())
                                 || !offsets.offset().equals(lastOffset))) {
                     someDropped = false;
-                    sink.take(new Heartbeat(offsets.taken(), System.currentTimeMillis()), null, null);
+                    sink.queueHeartbeat(offsets.taken(), Kind.HEARTBEAT);
                 }
             }
         }
@@ -110,12 +146,19 @@ final class WorkerDestination implements Destination {
             someDropped = true;
             heartbeats.noteDropped(record);
         }
+        if (record.kind() != Kind.OTHER) {
+            if (metadata != null && metadata.hasOffset()) {
+                notes.onHeartbeatArrived(metadata.offset());
+            } else {
+                notes.onHeartbeatDropped();
+            }
+        }
         queue.acknowledge(record, dropped);
     }
 
-    private void queue(SourceRecord record) {
+    private void queue(SourceRecord record, Kind kind) {
         lastOffset = record.sourceOffset();
-        queue.add(new QueuedRecord(record, guard));
+        queue.add(new QueuedRecord(record, kind, guard));
     }
 
     private final class WorkerSink implements Sink<Event> {
@@ -147,21 +190,48 @@ final class WorkerDestination implements Destination {
                 }
                 TopicLayouts.Layout layout = truncates.layoutFor(change);
                 synchronized (WorkerDestination.this) {
-                    take(event, event.position(), layout);
+                    queueMarkerIfDue();
+                    take(event, event.position(), layout, Kind.OTHER);
                 }
                 return true;
             }
             synchronized (WorkerDestination.this) {
+                if (event instanceof Heartbeat heartbeat) {
+                    queueHeartbeat(heartbeat, Kind.HEARTBEAT);
+                    return true;
+                }
+                if (event.position() != null) {
+                    queueMarkerIfDue();
+                }
                 if (!(event instanceof TransactionBoundary.Begin begin) || offsets.takeBegin(begin.position())) {
-                    take(event, completedBy(event), null);
+                    take(event, completedBy(event), null, Kind.OTHER);
                 }
             }
             return true;
         }
 
+        private void queueMarkerIfDue() {
+            if (sequence.needsMarker() && offsets.isStreaming()) {
+                queueHeartbeat(offsets.taken(), Kind.MARKER);
+            }
+        }
+
+        private void queueHeartbeat(Position position, Kind kind) {
+            queueHeartbeat(new Heartbeat(position, System.currentTimeMillis()), kind);
+        }
+
+        private void queueHeartbeat(Heartbeat heartbeat, Kind kind) {
+            if (kind == Kind.MARKER) {
+                sequence.queueMarker();
+            } else {
+                sequence.queueHeartbeat(offsets.lastCommit());
+            }
+            take(heartbeat, null, null, kind);
+        }
+
         /** The position that the event's last record reaches, or null if it leaves the offset as it is. */
         private @Nullable Position completedBy(Event event) {
-            if (event instanceof TransactionBoundary.Begin || event instanceof Heartbeat) {
+            if (event instanceof TransactionBoundary.Begin) {
                 return null;
             }
             return event instanceof RowChange row && row.snapshot() == SnapshotMark.LAST
@@ -169,7 +239,8 @@ final class WorkerDestination implements Destination {
                     : event.position();
         }
 
-        private void take(Event event, @Nullable Position completed, TopicLayouts.@Nullable Layout broadcastLayout) {
+        private void take(
+                Event event, @Nullable Position completed, TopicLayouts.@Nullable Layout broadcastLayout, Kind kind) {
             List<SourceRecord> made = records.of(
                     event,
                     broadcastLayout,
@@ -179,7 +250,7 @@ final class WorkerDestination implements Destination {
             int first = completed == null || position == null ? 0 : offsets.alreadySent(position, made.size());
             for (int number = first; number < made.size(); number++) {
                 SourceRecords.stamp(made.get(number), CdcHeaders.of(event, stream, number));
-                queue(made.get(number));
+                queue(made.get(number), kind);
             }
             if (completed != null) {
                 offsets.take(completed);
@@ -221,12 +292,7 @@ final class WorkerDestination implements Destination {
         @Override
         public Optional<Obstacle> obstacle() {
             return queue.stalledTopic(STALL_TIMEOUT)
-                    .map(topic -> new Obstacle(
-                            Obstacle.Kind.UNAVAILABLE,
-                            "Kafka has not acknowledged a record for topic [" + topic
-                                    + "]; check that the brokers are up,"
-                                    + " and create the topic if they do not"
-                                    + (heartbeats.isTopic(topic) ? ", or set [heartbeat.interval.ms] to 0" : "")));
+                    .map(topic -> new Obstacle(Obstacle.Kind.UNAVAILABLE, notAcknowledged(topic)));
         }
 
         @Override

@@ -9,6 +9,7 @@ import io.tailrace.pg.internal.offset.OffsetFields;
 import io.tailrace.pg.internal.offset.OffsetStore;
 import io.tailrace.pg.internal.offset.StoredOffset;
 import io.tailrace.pg.internal.protocol.Lsn;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -31,20 +32,14 @@ final class WorkerOffsetStore implements OffsetStore {
     private final String name;
     private final OffsetStorageReader reader;
     private final OffsetTracker offsets = new OffsetTracker();
-    private final TaskFiles files;
-    private final SentCommits sentCommits;
+    private final TaskNotes notes;
     private final Semaphore flushes = new Semaphore(0);
     private final Thread thread;
-    private final @Nullable Map<String, Object> debeziumFields;
+    private final Map<String, Object> debeziumFields;
     private final StoredOffset debeziumOffset;
     private volatile boolean unused;
-    private volatile @Nullable StartOffsetFile startFile;
-    /** Whether the offset that was restored names the file of {@link #sentCommits}, or a later one is on disk that does. */
-    private volatile boolean startIsKept;
-
     private volatile String location;
     private volatile boolean exactlyOnce;
-    private volatile boolean lacksSentCommits;
     private volatile boolean suspended;
     private volatile boolean closed;
 
@@ -52,40 +47,30 @@ final class WorkerOffsetStore implements OffsetStore {
     WorkerOffsetStore(String name, String topicPrefix, OffsetStorageReader reader, TaskFiles files) {
         this.name = name;
         this.reader = reader;
-        this.files = files;
-        this.sentCommits = new SentCommits(files);
+        this.notes = new TaskNotes(files, offsets);
         this.location = workersLocation();
-        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
-        restore(own);
-        debeziumFields = own != null ? null : reader.offset(DebeziumOffset.partition(topicPrefix));
-        debeziumOffset =
-                debeziumFields == null ? new StoredOffset.None() : new DebeziumOffset(debeziumFields).resolve(name);
-        unused = own == null && debeziumFields == null;
+        Map<String, Object> debezium = restore() != null ? null : reader.offset(DebeziumOffset.partition(topicPrefix));
+        debeziumFields = requireNonNullElse(debezium, Map.of());
+        debeziumOffset = debezium == null ? new StoredOffset.None() : new DebeziumOffset(debezium).resolve(name);
+        unused = debezium == null && offsets.resumption().isEmpty();
         thread = new Thread(this::readBack, "tailrace-offsets-" + name);
         thread.setDaemon(true);
         thread.start();
     }
 
-    private synchronized void restore(@Nullable Map<String, ?> fields) {
-        if (fields != null) {
+    private @Nullable Map<String, Object> restore() {
+        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
+        if (own != null) {
             unused = false;
-            Offset stored = OffsetFields.parse(fields, location);
-            Optional<String> id = SourceOffsets.sentCommits(fields);
-            Optional<Offset> sent = id.isPresent() ? sentCommits.restore(id.get(), stored) : Optional.of(stored);
-            lacksSentCommits = sent.isEmpty();
-            startIsKept = id.isPresent() && sent.isPresent();
-            offsets.restore(sent.orElse(stored), SourceOffsets.split(fields));
+            notes.restore(own, workersLocation());
         }
-        offsets.setSentCommits(exactlyOnce ? null : sentCommits.id());
+        return own;
     }
 
-    /** The worker stores each offset in one transaction with its records, so nothing has to be noted ahead of them. */
-    synchronized void noteExactlyOnce() {
+    void noteExactlyOnce() {
         if (!exactlyOnce) {
             exactlyOnce = true;
-            offsets.setSentCommits(null);
-            sentCommits.delete();
-            deleteStart();
+            notes.disable();
         }
     }
 
@@ -96,42 +81,21 @@ final class WorkerOffsetStore implements OffsetStore {
     /** An earlier task may have stored more while it still held the slot, or have sent records and stored nothing. */
     @Override
     public void takeOver(String systemId) {
-        if (offsets.hasBegun()) {
-            return;
-        }
-        Map<String, Object> own = reader.offset(SourceOffsets.PARTITION);
-        StartOffsetFile file =
-                new StartOffsetFile(files, systemId, own != null ? own : requireNonNullElse(debeziumFields, Map.of()));
-        Optional<Map<String, ?>> start = file.read();
-        startFile = file;
-        location = own == null && start.isPresent() ? file.path().toString() : workersLocation();
-        restore(start.orElse(own));
-        // The machine from which the task had come may have sent more than this one.
-        if (start.isPresent() && own != null && SourceOffsets.sentCommits(own).isPresent()) {
-            lacksSentCommits = true;
-        }
-    }
-
-    /** Comes before records are given to the worker, so that the next task knows of them even if no offset is stored. */
-    void keepStart() {
-        StartOffsetFile file = startFile;
-        if (!startIsKept && !exactlyOnce && file != null) {
-            startIsKept = true;
-            offsets.start().ifPresent(file::write);
-        }
-    }
-
-    /** The worker has stored an offset of this task's. If the user deletes that, the next start is to be a first start. */
-    void deleteStart() {
-        StartOffsetFile file = startFile;
-        if (file != null) {
-            file.delete();
+        if (!offsets.hasBegun()) {
+            Map<String, Object> own = restore();
+            Optional<Path> start = notes.restoreStart(systemId, requireNonNullElse(own, debeziumFields));
+            unused = unused && start.isEmpty();
+            location = start.filter(file -> own == null).map(Path::toString).orElse(workersLocation());
         }
     }
 
     /** Whether there is no sign that an earlier task or Debezium has sent records. */
     boolean isUnused() {
         return unused;
+    }
+
+    TaskNotes notes() {
+        return notes;
     }
 
     OffsetTracker offsets() {
@@ -190,7 +154,7 @@ final class WorkerOffsetStore implements OffsetStore {
             Map<String, Object> fields = reader.offset(SourceOffsets.PARTITION);
             if (fields != null) {
                 Offset stored = OffsetFields.parse(fields, workersLocation());
-                SourceOffsets.sentCommits(fields).ifPresent(id -> sentCommits.onStored(id, stored));
+                notes.onStored(fields, stored);
                 if (!offsets.onReadBack(stored)) {
                     flushed();
                 }
@@ -209,10 +173,8 @@ final class WorkerOffsetStore implements OffsetStore {
     }
 
     @Override
-    public synchronized void save(Offset offset) {
-        if (!exactlyOnce) {
-            sentCommits.save(offset);
-        }
+    public void save(Offset offset) {
+        notes.save(offset);
         offsets.save(offset);
     }
 
@@ -223,7 +185,7 @@ final class WorkerOffsetStore implements OffsetStore {
 
     @Override
     public boolean mayLackSentCommits() {
-        return lacksSentCommits && !offsets.hasBegun();
+        return notes.lacksSentCommits() && !offsets.hasBegun();
     }
 
     @Override

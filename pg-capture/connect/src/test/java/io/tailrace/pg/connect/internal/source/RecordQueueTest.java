@@ -15,7 +15,8 @@ class RecordQueueTest {
     final RecordQueue queue = new RecordQueue(false, quiet::contains);
 
     QueuedRecord queued(String topic, String value) {
-        QueuedRecord record = new QueuedRecord(new SourceRecord(Map.of(), Map.of(), topic, null, value), () -> {});
+        QueuedRecord record = new QueuedRecord(
+                new SourceRecord(Map.of(), Map.of(), topic, null, value), QueuedRecord.Kind.OTHER, () -> {});
         queue.add(record);
         return record;
     }
@@ -35,6 +36,19 @@ class RecordQueueTest {
         QueuedRecord wide = queued("books", "本".repeat(10_000));
         queued("books", "small");
         assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(wide);
+    }
+
+    @Test
+    void nothingFollowsAMarkerUntilItHasArrived() throws InterruptedException {
+        QueuedRecord marker = new QueuedRecord(
+                new SourceRecord(Map.of(), Map.of(), "heartbeats", null, ""), QueuedRecord.Kind.MARKER, () -> {});
+        queue.add(marker);
+        QueuedRecord change = queued("books", "first");
+        assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(marker);
+        assertThat(queue.poll(Duration.ofMillis(1))).isEmpty();
+
+        queue.acknowledge(marker, false);
+        assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(change);
     }
 
     @Test

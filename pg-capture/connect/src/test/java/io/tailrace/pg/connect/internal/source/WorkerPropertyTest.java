@@ -115,7 +115,9 @@ class WorkerPropertyTest {
                 byte[] value = new byte[random.nextInt(8) == 0 ? random.nextInt(20_000) : 10];
                 Map<String, ?> offset = offsets.offset(position, number, count);
                 queue.add(new QueuedRecord(
-                        new SourceRecord(SourceOffsets.PARTITION, offset, "topic", null, key, null, value), () -> {}));
+                        new SourceRecord(SourceOffsets.PARTITION, offset, "topic", null, key, null, value),
+                        QueuedRecord.Kind.OTHER,
+                        () -> {}));
             }
             offsets.take(position);
             nextChange++;

@@ -1,11 +1,12 @@
-package io.tailrace.pg.internal.catalog;
+package io.tailrace.pg.internal.offset;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.core.Position;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class LastRecoveryTest {
+class ServerRunTest {
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', textBlock = """
             nothing                                  | 10,5 | 10 | 5  | false
@@ -18,7 +19,11 @@ class LastRecoveryTest {
             """)
     void onlyAStartWithoutTheEarlierStatisticsCounts(
             String event, String earlier, String startedAt, String resetAt, boolean expected) {
-        assertThat(new LastRecovery(startedAt, resetAt).isAfter(earlier))
+        Offset stored = Offset.of("1", 1, "slot", "publication", "stream", new Position(1, 0), false)
+                .with(Offset.State.RECOVERY, earlier);
+        assertThat(ServerRun.of(stored)
+                        .filter(new ServerRun(startedAt, resetAt)::hasRecoveredSince)
+                        .isPresent())
                 .as(event)
                 .isEqualTo(expected);
     }
