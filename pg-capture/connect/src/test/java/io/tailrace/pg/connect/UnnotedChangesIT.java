@@ -90,6 +90,47 @@ class UnnotedChangesIT {
     }
 
     @Test
+    void aBacklogThatHasDrainedIsNoCauseEvenIfHeartbeatsAreRare() {
+        settings.put("heartbeat.interval.ms", "300000");
+        db.execute("INSERT INTO t VALUES (3)");
+        server.stop();
+        server.restart();
+        try (HandDrivenTask task = on("first", flushed)) {
+            List<SourceRecord> sent = takeThrough(task, 3);
+            flushed = sent.get(sent.size() - 1);
+            while (flushed.sourceOffset().get("heartbeat").equals("-2")) {
+                flushed = task.take(1).get(0);
+            }
+        }
+        server.stop();
+        server.restart();
+        assertGoesOnOn("second");
+    }
+
+    @Test
+    void anotherHeartbeatTopicIsNoCauseOnTheMachineThatHasTheNote() {
+        settings.put("topic.heartbeat.prefix", "other");
+        server.stop();
+        server.restart();
+        assertGoesOnOn("first");
+    }
+
+    @Test
+    void aWorkerThatAcknowledgesAtIntervalsIsNotWaitedFor() {
+        settings.putAll(Map.of("exactly.once.support", "required", "transaction.boundary", "interval"));
+        server.stop();
+        server.restart();
+        db.execute("INSERT INTO t VALUES (3)");
+        try (HandDrivenTask task = on("first", flushed)) {
+            List<SourceRecord> held = new ArrayList<>();
+            while (held.stream().noneMatch(record -> record.topic().endsWith(".t"))) {
+                task.pollUntil(held, held.size() + 1);
+            }
+            assertThat(held).last().extracting(OffsetsIT::summary).isEqualTo("c3");
+        }
+    }
+
+    @Test
     void aCrashIsNoCauseOnTheMachineThatHasTheNote() {
         try (HandDrivenTask task = on("first", flushed)) {
             send(task, 3);

@@ -86,8 +86,9 @@ public final class GapDetector {
         }
         return mayHaveBeenRestored.getAsBoolean()
                 ? Optional.of(
-                        "the server has been restarted, and perhaps restored, since the offset was stored, and this"
-                                + " worker has no note of what was sent last, so its topic may have changes that the server lacks")
+                        "the server has been restarted, and perhaps restored, since the offset was stored, and either"
+                                + " changes were sent that this worker has no note of, or others write to its heartbeat topic, so its"
+                                + " topic may have changes that the server lacks")
                 : Optional.empty();
     }
 

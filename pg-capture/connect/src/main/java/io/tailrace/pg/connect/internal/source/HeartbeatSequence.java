@@ -20,7 +20,23 @@ final class HeartbeatSequence {
     /** No heartbeat follows this number. */
     static final long NEVER_NEXT = -2;
 
+    /** A retry can write a heartbeat twice. This many jumps among the last 32 mean that others write to the topic. */
+    private static final int JUMPS_IF_SHARED = 4;
+
+    /** Where a heartbeat has arrived, compared with the number that was expected. */
+    enum Arrival {
+        NEXT,
+        LATER,
+        /** The topic has been created again, or the heartbeats now go to another. */
+        EARLIER
+    }
+
     private boolean enabled = true;
+
+    /** A bit for each of the last heartbeats, which is set if it did not follow the one before. */
+    private int jumps;
+
+    private boolean numberWasWrong;
     private OptionalLong lastArrived = OptionalLong.empty();
     private boolean hasArrivals;
     private int pending;
@@ -58,12 +74,13 @@ final class HeartbeatSequence {
     /** Comes before the heartbeat's own offset is made. */
     synchronized void queueHeartbeat(@Nullable LastCommit last) {
         pending++;
+        numberWasWrong = false;
         markerDue |= isBacklog(last);
     }
 
-    /** Whether only a heartbeat can give the offsets a number again. */
+    /** Whether a heartbeat is due, because the last offset may not have the right number. */
     synchronized boolean needsHeartbeat(@Nullable LastCommit last) {
-        return enabled && !markerDue && isBacklog(last);
+        return enabled && (numberWasWrong || (!markerDue && isBacklog(last)));
     }
 
     private boolean isBacklog(@Nullable LastCommit last) {
@@ -72,24 +89,25 @@ final class HeartbeatSequence {
 
     /** The number for an offset that is made now, with this last commit. */
     synchronized OptionalLong number(@Nullable LastCommit last) {
-        if (!enabled || lastArrived.isEmpty()) {
+        if (!enabled || lastArrived.isEmpty() || Integer.bitCount(jumps) >= JUMPS_IF_SHARED) {
             return OptionalLong.empty();
         }
         long known = lastArrived.getAsLong();
-        return OptionalLong.of(known == NEVER_NEXT || needsHeartbeat(last) ? NEVER_NEXT : known + pending);
+        return OptionalLong.of(known == NEVER_NEXT || (!markerDue && isBacklog(last)) ? NEVER_NEXT : known + pending);
     }
 
-    /** Returns whether the heartbeat has the number that was expected, if one was. */
-    synchronized boolean arrive(long kafkaOffset) {
-        boolean expected = lastArrived.isEmpty() || lastArrived.getAsLong() + 1 == kafkaOffset;
-        if (hasArrivals && !expected) {
-            // Something else writes to the topic, so its numbers say nothing of this connector.
-            enabled = false;
-        }
+    synchronized Arrival arrive(long kafkaOffset) {
+        long expected = lastArrived.orElse(kafkaOffset - 1) + 1;
+        jumps = jumps << 1 | (hasArrivals && kafkaOffset != expected ? 1 : 0);
+        numberWasWrong |=
+                (lastArrived.isEmpty() || kafkaOffset != expected) && Integer.bitCount(jumps) <= JUMPS_IF_SHARED;
         hasArrivals = true;
         pending--;
         lastArrived = OptionalLong.of(kafkaOffset);
-        return expected;
+        if (kafkaOffset == expected) {
+            return Arrival.NEXT;
+        }
+        return kafkaOffset > expected ? Arrival.LATER : Arrival.EARLIER;
     }
 
     /** Whether there is a number to compare the next heartbeat's with. */

@@ -29,11 +29,13 @@ final class OffsetHeartbeats {
     private final String topic;
     private final boolean enabled;
     private final boolean allowed;
+    private final boolean acksAtIntervals;
     private long dueAtNanos = System.nanoTime();
     private boolean warned;
 
     OffsetHeartbeats(FormatConfig config, String slot, WorkerSettings settings) {
         this.slot = slot;
+        this.acksAtIntervals = settings.commitsAtIntervals();
         this.config = config;
         this.topic = config.events().heartbeatTopic();
         if (settings.has(Key.HEARTBEAT_INTERVAL)) {
@@ -78,14 +80,19 @@ final class OffsetHeartbeats {
                 : Optional.of("route heartbeats to topic [" + result.topic() + "]");
     }
 
-    /** Whether the connector sends heartbeats of either kind. */
-    boolean areAllowed() {
-        return allowed;
+    /** Whether a heartbeat may be sent, and waited for, to keep the {@link HeartbeatSequence}. */
+    boolean canNumberOffsets() {
+        return allowed && !acksAtIntervals;
+    }
+
+    /** Whether these heartbeats follow the position, which the engine's own do if they have an interval. */
+    boolean followPosition() {
+        return enabled;
     }
 
     /** Whether it is time to check if a heartbeat is needed. A true result starts the next period. */
     boolean isDue() {
-        if (!enabled || dueAtNanos - System.nanoTime() > 0) {
+        if (!allowed || dueAtNanos - System.nanoTime() > 0) {
             return false;
         }
         dueAtNanos = System.nanoTime() + PERIOD.toNanos();

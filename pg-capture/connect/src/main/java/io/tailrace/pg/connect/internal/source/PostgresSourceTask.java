@@ -75,10 +75,6 @@ public final class PostgresSourceTask extends SourceTask {
             if (settings.requiresExactlyOnce()) {
                 store.noteExactlyOnce();
             }
-            if (settings.commitsAtIntervals()) {
-                // Nothing may wait for such a worker's acknowledgement.
-                store.offsets().heartbeats().disable();
-            }
             WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store::isUnused);
             WorkerDestination destination =
                     new WorkerDestination(config.format(), store, queue, heartbeats, truncates, guard);

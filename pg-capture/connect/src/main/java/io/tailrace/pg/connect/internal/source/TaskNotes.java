@@ -1,5 +1,6 @@
 package io.tailrace.pg.connect.internal.source;
 
+import io.tailrace.pg.connect.internal.source.HeartbeatSequence.Arrival;
 import io.tailrace.pg.internal.offset.Offset;
 import io.tailrace.pg.internal.offset.OffsetFields;
 import java.nio.file.Path;
@@ -80,9 +81,9 @@ final class TaskNotes {
     }
 
     synchronized void onHeartbeatArrived(long kafkaOffset) {
-        boolean expected = offsets.heartbeats().arrive(kafkaOffset);
+        Arrival arrival = offsets.heartbeats().arrive(kafkaOffset);
         if (!offsets.hasBegun()) {
-            unnotedChanges.complete(!expected);
+            unnotedChanges.complete(arrival == Arrival.LATER || (arrival == Arrival.EARLIER && lacksSentCommits));
             disownIfUnnoted();
         }
         if (enabled) {

@@ -66,7 +66,7 @@ final class WorkerDestination implements Destination {
         this.notes = store.notes();
         this.queue = queue;
         this.heartbeats = heartbeats;
-        if (!heartbeats.areAllowed()) {
+        if (!heartbeats.canNumberOffsets()) {
             sequence.disable();
         }
     }
@@ -74,7 +74,7 @@ final class WorkerDestination implements Destination {
     /** Sends one heartbeat, however often it is asked, to see which number it gets. */
     @Override
     public synchronized CompletableFuture<Boolean> hasUnnotedChanges() {
-        if (sink != null || !heartbeats.areAllowed() || !sequence.expectsNumber()) {
+        if (sink != null || !heartbeats.canNumberOffsets() || !sequence.expectsNumber()) {
             return CompletableFuture.completedFuture(false);
         }
         if (lastOffset == null) {
@@ -126,15 +126,17 @@ final class WorkerDestination implements Destination {
             synchronized (this) {
                 if (sink != null
                         && offsets.isStreaming()
-                        && (offsets.takeStoreRegression()
-                                || someDropped
-                                || sequence.needsHeartbeat(offsets.lastCommit())
-                                || !offsets.offset().equals(lastOffset))) {
+                        && (sequence.needsHeartbeat(offsets.lastCommit())
+                                || (heartbeats.followPosition() && isStoreBehind()))) {
                     someDropped = false;
                     sink.queueHeartbeat(offsets.taken(), Kind.HEARTBEAT);
                 }
             }
         }
+    }
+
+    private boolean isStoreBehind() {
+        return offsets.takeStoreRegression() || someDropped || !offsets.offset().equals(lastOffset);
     }
 
     /** The worker is done with a record. It stores no offset for one that a transform dropped. */

@@ -3,8 +3,10 @@ package io.tailrace.pg.connect.internal.source;
 import static io.tailrace.pg.connect.internal.source.HeartbeatSequence.NEVER_NEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tailrace.pg.connect.internal.source.HeartbeatSequence.Arrival;
 import io.tailrace.pg.internal.offset.LastCommit;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -26,7 +28,7 @@ class HeartbeatSequenceTest {
         sequence.queueMarker();
         sequence.queueHeartbeat(OF_THIS_RUN);
         assertThat(sequence.number(OF_THIS_RUN)).hasValue(9);
-        assertThat(sequence.arrive(8)).isTrue();
+        assertThat(sequence.arrive(8)).isEqualTo(Arrival.NEXT);
         assertThat(sequence.number(OF_THIS_RUN)).hasValue(9);
     }
 
@@ -55,7 +57,8 @@ class HeartbeatSequenceTest {
     @Test
     void theFirstHeartbeatShowsThoseOfOtherTasks() {
         sequence.queueHeartbeat(OF_THIS_RUN);
-        assertThat(sequence.arrive(12)).isFalse();
+        assertThat(sequence.arrive(12)).isEqualTo(Arrival.LATER);
+        assertThat(sequence.needsHeartbeat(OF_THIS_RUN)).isTrue();
         assertThat(sequence.number(OF_THIS_RUN)).hasValue(12);
     }
 
@@ -64,16 +67,38 @@ class HeartbeatSequenceTest {
         sequence.restore(OptionalLong.of(NEVER_NEXT));
         sequence.queueHeartbeat(OF_THIS_RUN);
         assertThat(sequence.number(OF_THIS_RUN)).hasValue(NEVER_NEXT);
-        assertThat(sequence.arrive(0)).isFalse();
+        assertThat(sequence.arrive(0)).isEqualTo(Arrival.LATER);
     }
 
     @Test
-    void aTopicThatOthersWriteToGivesNoNumber() {
+    void aTopicThatWasCreatedAgainIsNoSignOfAnotherTask() {
         sequence.queueHeartbeat(OF_THIS_RUN);
-        sequence.queueHeartbeat(OF_THIS_RUN);
-        sequence.arrive(8);
-        sequence.arrive(10);
+        assertThat(sequence.arrive(0)).isEqualTo(Arrival.EARLIER);
+    }
+
+    @Test
+    void aHeartbeatThatWasWrittenTwiceIsPutRightByTheNext() {
+        send(8, 10);
+        assertThat(sequence.needsHeartbeat(OF_THIS_RUN)).isTrue();
+        send(11);
+        assertThat(sequence.needsHeartbeat(OF_THIS_RUN)).isFalse();
+        assertThat(sequence.number(OF_THIS_RUN)).hasValue(11);
+    }
+
+    @Test
+    void aTopicGivesNoNumberWhileOthersWriteToIt() {
+        send(8, 10, 12, 14, 16, 18);
         assertThat(sequence.number(OF_THIS_RUN)).isEmpty();
-        assertThat(sequence.needsMarker()).isFalse();
+        assertThat(sequence.needsHeartbeat(OF_THIS_RUN)).isFalse();
+
+        send(LongStream.range(19, 51).toArray());
+        assertThat(sequence.number(OF_THIS_RUN)).hasValue(50);
+    }
+
+    void send(long... kafkaOffsets) {
+        for (long kafkaOffset : kafkaOffsets) {
+            sequence.queueHeartbeat(OF_THIS_RUN);
+            sequence.arrive(kafkaOffset);
+        }
     }
 }
