@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toMap;
 
 import io.tailrace.pg.internal.connection.Sql;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -16,7 +15,7 @@ public final class TableVersions {
                 ARRAY(SELECT xmin FROM pg_index WHERE indrelid = c.oid AND indisunique ORDER BY indexrelid),
                 ARRAY(SELECT xmin FROM pg_inherits WHERE inhrelid = c.oid ORDER BY inhseqno),
                 ARRAY(SELECT xmin FROM pg_publication_rel WHERE prrelid = c.oid ORDER BY prpubid))
-            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = ANY (?::oid[])
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid =
             """;
 
     private static final String NAME = """
@@ -34,7 +33,7 @@ public final class TableVersions {
         return sql
                 .query(
                         "look at the tables",
-                        VERSIONS,
+                        VERSIONS + "ANY (?::oid[])",
                         row -> Map.entry(row.getLong(1), row.getString(2)),
                         Sql.array(oids))
                 .stream()
@@ -43,7 +42,10 @@ public final class TableVersions {
 
     /** The same for one table. It is empty if the table has been dropped. */
     public static String of(Sql sql, long oid) {
-        return of(sql, List.of(oid)).getOrDefault(oid, "");
+        // With an array the server would plan it at each call, which takes five times as long as running it.
+        return sql.query("look at the tables", VERSIONS + "?::oid", row -> row.getString(2), oid).stream()
+                .findFirst()
+                .orElse("");
     }
 
     /** A table under its present name, or nothing if it has been dropped. */
