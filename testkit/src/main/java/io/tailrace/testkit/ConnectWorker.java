@@ -16,6 +16,9 @@ import java.util.concurrent.Callable;
 public final class ConnectWorker implements AutoCloseable {
     public static final String CONNECTOR = "io.tailrace.pg.connect.PostgresSourceConnector";
 
+    /** Among a worker's settings, this gives it a temporary folder that it shares. Otherwise it is like a machine of its own. */
+    public static final String TMPDIR = "java.io.tmpdir";
+
     private static final String LOG4J_1 = """
             log4j.rootLogger=WARN,out
             log4j.appender.out=org.apache.log4j.ConsoleAppender
@@ -38,6 +41,7 @@ public final class ConnectWorker implements AutoCloseable {
     private final String address = "127.0.0.1:" + Ports.free();
     private final Rest rest = new Rest("http://" + address);
     private final Path libraries;
+    private final Path temporaryFolder;
     private ChildProcess process;
 
     /** Starts a worker that stores offsets five times a second, and writes JSON with no schemas. */
@@ -52,6 +56,7 @@ public final class ConnectWorker implements AutoCloseable {
      */
     public ConnectWorker(Kafka kafka, String version, Map<String, String> overrides, Path... plugins) {
         libraries = libraries(version);
+        temporaryFolder = home.resolve(overrides.getOrDefault(TMPDIR, "tmp"));
         Path pluginPath = home.resolve("plugins");
         install(pluginPath, plugins);
 
@@ -108,12 +113,12 @@ public final class ConnectWorker implements AutoCloseable {
     }
 
     private ChildProcess launch() {
-        ChildProcess.run(List.of("mkdir", "-p", home.resolve("tmp").toString()));
+        ChildProcess.run(List.of("mkdir", "-p", temporaryFolder.toString()));
         ChildProcess started = ChildProcess.start(
                 new ProcessBuilder(
                                 Project.java(),
                                 "-Xmx256m",
-                                "-Djava.io.tmpdir=" + home.resolve("tmp"),
+                                "-D" + TMPDIR + "=" + temporaryFolder,
                                 "-XX:+UseSerialGC",
                                 "-XX:TieredStopAtLevel=1",
                                 DebeziumBeans.ON_LOOPBACK,
@@ -153,7 +158,7 @@ public final class ConnectWorker implements AutoCloseable {
 
     /** Leaves a worker that has ended with none of its files, as when its container is replaced. */
     public void deleteTemporaryFiles() {
-        Folders.delete(home.resolve("tmp"));
+        Folders.delete(temporaryFolder);
     }
 
     /** Creates or updates the connector that the settings name. Its class is Tailrace's unless they give another. */

@@ -54,6 +54,8 @@ final class ConnectCapture implements Capture {
         }
         overrides.put("offset.flush.interval.ms", "1000");
         overrides.put("exactly.once.source.support", exactlyOnce ? "enabled" : "disabled");
+        // With a folder each, a crash of a worker and of the server would be a cause for a report in most rounds.
+        overrides.put(ConnectWorker.TMPDIR, System.getProperty("java.io.tmpdir"));
         Kafka kafka = new Kafka(this.brokers);
         workers = Stream.generate(
                         () -> Waits.meanwhile(() -> new ConnectWorker(kafka, Project.version("kafka"), overrides)))
