@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.apache.kafka.connect.data.Date;
 import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.data.Time;
@@ -46,6 +47,10 @@ final class ConnectValues extends GeneratorBase {
         final BiConsumer<String, @Nullable Object> put;
         Schema next;
         String name = "";
+
+        /** In a struct, the field of that name. */
+        @Nullable
+        Field field;
 
         /** Whether this is a map whose entries are written as arrays of a key and a value. */
         boolean inPairs;
@@ -134,7 +139,13 @@ final class ConnectValues extends GeneratorBase {
             open = new Open(open, next(), map, map::put);
         } else {
             Struct struct = new Struct(next());
-            open = new Open(open, next(), struct, struct::put);
+            open = new Open(open, next(), struct, (name, value) -> {
+                if (value != null) {
+                    // Kafka builds an error's text from the field's name at each put, whether it fails or not.
+                    Field field = requireNonNull(requireNonNull(open).field);
+                    struct.put(new Field(null, field.index(), field.schema()), value);
+                }
+            });
         }
     }
 
@@ -148,7 +159,13 @@ final class ConnectValues extends GeneratorBase {
         Open into = requireNonNull(open);
         into.name = name;
         if (into.schema.type() == Schema.Type.STRUCT) {
-            into.next = into.schema.field(name).schema();
+            // Fields come in their order, which saves looking each one up.
+            List<Field> fields = into.schema.fields();
+            int index = into.field == null ? 0 : into.field.index() + 1;
+            into.field = index < fields.size() && fields.get(index).name().equals(name)
+                    ? fields.get(index)
+                    : into.schema.field(name);
+            into.next = into.field.schema();
         }
     }
 

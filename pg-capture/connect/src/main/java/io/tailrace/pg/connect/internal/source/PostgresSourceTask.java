@@ -74,6 +74,7 @@ public final class PostgresSourceTask extends SourceTask {
                             config.name(), config.delivery().slot(), Path.of(System.getProperty("java.io.tmpdir"))));
             if (settings.requiresExactlyOnce()) {
                 store.noteExactlyOnce();
+                queue.readFarAhead();
             }
             WorkerTruncates truncates = new WorkerTruncates(config.format(), settings, layouts, store::isUnused);
             WorkerDestination destination =
@@ -107,6 +108,7 @@ public final class PostgresSourceTask extends SourceTask {
         if (committedBetweenPolls) {
             committedBetweenPolls = false;
             task.store.noteExactlyOnce();
+            task.queue.readFarAhead();
             releaseDropped(task);
         }
         Optional<Failure> failure = task.engine.outcome().getNow(Optional.empty());

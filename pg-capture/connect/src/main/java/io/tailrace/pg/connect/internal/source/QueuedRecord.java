@@ -71,7 +71,10 @@ final class QueuedRecord extends SourceRecord {
 
     private static long bytesOf(@Nullable Object value) {
         long bytes = VALUE_BYTES;
-        if (value instanceof String text) {
+        if (value == null || value instanceof Number) {
+            // Most values are these, and it is slow to find that one has none of the interfaces below.
+            return bytes;
+        } else if (value instanceof String text) {
             bytes += Utils.utf8Length(text);
         } else if (value instanceof Struct struct) {
             for (Field field : struct.schema().fields()) {

@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
 final class RecordQueue {
     static final long LIMIT_BYTES = 32 << 20;
     private static final long BATCH_BYTES = LIMIT_BYTES / 4;
+
+    /** With no more than this waiting for a poll, the worker finds the records in the processor's cache, and they die young. */
+    private static final long READ_AHEAD_BYTES = 512 << 10;
+
     private static final long SMALLEST_PROBE_BYTES = 4096;
 
     /** A record that has waited this long is no probe of its topic, so that these probes never limit throughput. */
@@ -48,6 +52,8 @@ final class RecordQueue {
     private @Nullable QueuedRecord probe;
     private final Map<String, QueuedRecord> topicProbes = new HashMap<>();
     private long heldBytes;
+    private long queuedBytes;
+    private long maxQueuedBytes = READ_AHEAD_BYTES;
     private long movedAtNanos;
     private Runnable wakeUp = () -> {};
     private boolean closed;
@@ -58,13 +64,18 @@ final class RecordQueue {
         this.acksAtIntervals = acksAtIntervals;
     }
 
+    /** An exactly-once worker makes a transaction of each poll, so that is to have many records. */
+    synchronized void readFarAhead() {
+        maxQueuedBytes = LIMIT_BYTES;
+    }
+
     /** Sets what to run when there is room again, or when everything has arrived. */
     synchronized void onRoom(Runnable action) {
         wakeUp = action;
     }
 
     synchronized boolean hasRoom() {
-        return closed || heldBytes < LIMIT_BYTES;
+        return closed || (heldBytes < LIMIT_BYTES && queuedBytes < maxQueuedBytes);
     }
 
     synchronized void add(QueuedRecord record) {
@@ -72,6 +83,7 @@ final class RecordQueue {
             queue.add(record);
             added++;
             heldBytes += record.bytes();
+            queuedBytes += record.bytes();
             notifyAll();
         }
     }
@@ -102,8 +114,8 @@ final class RecordQueue {
                 topicProbes.put(record.topic(), record);
             }
         }
-        if (acksAtIntervals) {
-            release(bytes);
+        if (!batch.isEmpty()) {
+            release(bytes, acksAtIntervals ? bytes : 0);
         }
         return batch;
     }
@@ -140,14 +152,15 @@ final class RecordQueue {
                 }
                 notifyAll();
             }
-            release(acksAtIntervals ? 0 : record.bytes());
+            release(0, acksAtIntervals ? 0 : record.bytes());
         }
     }
 
-    private void release(long bytes) {
+    private void release(long polledBytes, long doneBytes) {
         boolean wasFull = !hasRoom();
-        heldBytes -= bytes;
-        if (wasFull || isDrained()) {
+        queuedBytes -= polledBytes;
+        heldBytes -= doneBytes;
+        if ((wasFull && hasRoom()) || isDrained()) {
             wakeUp.run();
         }
     }

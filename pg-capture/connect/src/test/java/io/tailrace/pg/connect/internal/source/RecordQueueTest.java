@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 
@@ -36,6 +37,30 @@ class RecordQueueTest {
         QueuedRecord wide = queued("books", "本".repeat(10_000));
         queued("books", "small");
         assertThat(queue.poll(Duration.ofMillis(1))).containsExactly(wide);
+    }
+
+    @Test
+    void aPollMakesRoomAndWakesTheEngineLongBeforeAnythingArrives() throws InterruptedException {
+        AtomicInteger wakeUps = new AtomicInteger();
+        queue.onRoom(wakeUps::incrementAndGet);
+        int count = 0;
+        for (; queue.hasRoom(); count++) {
+            queued("books", "value");
+        }
+        assertThat(count).isBetween(100, 1000);
+
+        assertThat(queue.poll(Duration.ofMillis(1))).hasSize(count);
+        assertThat(queue.hasRoom()).isTrue();
+        assertThat(wakeUps).hasValue(1);
+    }
+
+    @Test
+    void anExactlyOnceWorkerGetsLargeBatches() throws InterruptedException {
+        queue.readFarAhead();
+        while (queue.hasRoom()) {
+            queued("books", "value");
+        }
+        assertThat(queue.poll(Duration.ofMillis(1))).hasSizeGreaterThan(5000);
     }
 
     @Test
