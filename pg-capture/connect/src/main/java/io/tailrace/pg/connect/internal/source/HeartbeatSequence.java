@@ -42,6 +42,7 @@ final class HeartbeatSequence {
     private int pending;
     private boolean markerDue = true;
     private long runStartMicros;
+    private boolean reachedPresentRun;
 
     /** Goes on from the number that an earlier task left. */
     synchronized void restore(OptionalLong number) {
@@ -57,6 +58,7 @@ final class HeartbeatSequence {
 
     synchronized void beginSession(long runStartEpochMicros) {
         runStartMicros = runStartEpochMicros;
+        reachedPresentRun = false;
         markerDue = true;
     }
 
@@ -83,8 +85,10 @@ final class HeartbeatSequence {
         return enabled && (numberWasWrong || (!markerDue && isBacklog(last)));
     }
 
+    /** A message outside a transaction has no time, so it goes by the commits before it. */
     private boolean isBacklog(@Nullable LastCommit last) {
-        return last == null || last.epochMicros() < runStartMicros;
+        reachedPresentRun |= last != null && last.epochMicros() >= runStartMicros;
+        return !reachedPresentRun;
     }
 
     /** The number for an offset that is made now, with this last commit. */

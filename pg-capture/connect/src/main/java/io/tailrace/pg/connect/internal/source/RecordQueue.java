@@ -38,6 +38,9 @@ final class RecordQueue {
     /** A record that has waited this long is no probe of its topic, so that these probes never limit throughput. */
     private static final Duration MAX_PROBE_DELAY = Duration.ofMillis(250);
 
+    /** For this long after a topic's probe the whole queue is used, since only then can a backlog's records wait that long. */
+    private static final Duration PROBING_LASTS = Duration.ofSeconds(10);
+
     private final boolean acksAtIntervals;
     private final Predicate<String> isQuiet;
 
@@ -54,6 +57,8 @@ final class RecordQueue {
     private long heldBytes;
     private long queuedBytes;
     private long maxQueuedBytes = READ_AHEAD_BYTES;
+    private boolean pollsAreTransactions;
+    private long probingUntilNanos = System.nanoTime();
     private long movedAtNanos;
     private Runnable wakeUp = () -> {};
     private boolean closed;
@@ -66,7 +71,8 @@ final class RecordQueue {
 
     /** An exactly-once worker makes a transaction of each poll, so that is to have many records. */
     synchronized void readFarAhead() {
-        maxQueuedBytes = LIMIT_BYTES;
+        pollsAreTransactions = true;
+        release(0, 0);
     }
 
     /** Sets what to run when there is room again, or when everything has arrived. */
@@ -112,6 +118,7 @@ final class RecordQueue {
             }
             if (!acksAtIntervals && record.queuedAtNanos() - recentNanos > 0 && isQuiet.test(record.topic())) {
                 topicProbes.put(record.topic(), record);
+                probingUntilNanos = System.nanoTime() + PROBING_LASTS.toNanos();
             }
         }
         if (!batch.isEmpty()) {
@@ -158,6 +165,10 @@ final class RecordQueue {
 
     private void release(long polledBytes, long doneBytes) {
         boolean wasFull = !hasRoom();
+        if (polledBytes > 0 || pollsAreTransactions) {
+            boolean far = pollsAreTransactions || System.nanoTime() - probingUntilNanos < 0;
+            maxQueuedBytes = far ? LIMIT_BYTES : READ_AHEAD_BYTES;
+        }
         queuedBytes -= polledBytes;
         heldBytes -= doneBytes;
         if ((wasFull && hasRoom()) || isDrained()) {
@@ -171,7 +182,7 @@ final class RecordQueue {
     }
 
     synchronized BufferUsage bufferUsage() {
-        return new BufferUsage(heldBytes, LIMIT_BYTES);
+        return new BufferUsage(heldBytes, Math.min(LIMIT_BYTES, heldBytes - queuedBytes + maxQueuedBytes));
     }
 
     synchronized boolean hasQueued() {

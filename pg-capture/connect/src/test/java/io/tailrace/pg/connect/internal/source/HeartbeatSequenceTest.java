@@ -55,6 +55,15 @@ class HeartbeatSequenceTest {
     }
 
     @Test
+    void aMessageWithNoTimeIsNoBacklogAfterACommitOfThisRun() {
+        LastCommit message = new LastCommit(30, -5, 0, 31, false);
+        sequence.queueMarker();
+        assertThat(sequence.number(message)).hasValue(NEVER_NEXT);
+        assertThat(sequence.number(OF_THIS_RUN)).hasValue(8);
+        assertThat(sequence.number(message)).hasValue(8);
+    }
+
+    @Test
     void theFirstHeartbeatShowsThoseOfOtherTasks() {
         sequence.queueHeartbeat(OF_THIS_RUN);
         assertThat(sequence.arrive(12)).isEqualTo(Arrival.LATER);

@@ -3,6 +3,7 @@ package io.tailrace.pg.connect.internal.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.tailrace.core.BufferUsage;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
@@ -52,6 +53,19 @@ class RecordQueueTest {
         assertThat(queue.poll(Duration.ofMillis(1))).hasSize(count);
         assertThat(queue.hasRoom()).isTrue();
         assertThat(wakeUps).hasValue(1);
+    }
+
+    @Test
+    void aTopicsProbeLetsABacklogQueueUpBehindIt() throws InterruptedException {
+        AtomicInteger wakeUps = new AtomicInteger();
+        queue.onRoom(wakeUps::incrementAndGet);
+        quiet.add("books");
+        while (queue.hasRoom()) {
+            queued("books", "value");
+        }
+        assertThat(queue.poll(Duration.ofMillis(1))).hasSize(1);
+        assertThat(wakeUps).hasValue(1);
+        assertThat(queue.bufferUsage()).extracting(BufferUsage::limitBytes).isEqualTo(RecordQueue.LIMIT_BYTES);
     }
 
     @Test
