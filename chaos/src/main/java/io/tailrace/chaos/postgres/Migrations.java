@@ -6,6 +6,7 @@ import io.tailrace.chaos.rig.Feed;
 import io.tailrace.chaos.rig.Waits;
 import io.tailrace.testkit.Json;
 import io.tailrace.testkit.PostgresDatabase;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -25,6 +26,7 @@ final class Migrations {
     private static final String GROWING = "sales";
 
     private static final String SHRINKING = "logs";
+    private static final String RENAME_SECRET = "rename the excluded column";
     private static final int IDS_PER_PARTITION = 100_000;
     private static final String COLUMNS =
             "(id bigint PRIMARY KEY, n int, pad text, secret text DEFAULT '" + Entry.PRIVATE + "value')";
@@ -92,8 +94,12 @@ final class Migrations {
                 "ALTER TABLE %1$s ALTER n TYPE bigint USING n + 1",
                 "ALTER TABLE %1$s RENAME %2$s TO %3$s",
                 "ALTER TABLE %1$s DROP %2$s, ADD %2$s text",
-                "ALTER TABLE %1$s RENAME %4$s",
+                RENAME_SECRET,
                 "VACUUM FULL %1$s");
+        if (action.equals(RENAME_SECRET)) {
+            renameSecretForAWhile();
+            return;
+        }
         migrate(() -> {
             List<String> columns = database.get()
                     .rows(
@@ -107,12 +113,22 @@ final class Migrations {
             return (last.equals("pad") && action.contains("%2$s")
                             ? "ALTER TABLE %1$s ADD %3$s text DEFAULT 'x'"
                             : action)
-                    .formatted(
-                            articles,
-                            last,
-                            "extra" + ++names,
-                            columns.contains("secret") ? "secret TO hidden" : "hidden TO secret");
+                    .formatted(articles, last, "extra" + ++names);
         });
+    }
+
+    /** The column must stay private. Its table is out of step for as long as no rule has its name. */
+    private void renameSecretForAWhile() {
+        feed.giveCause(Table.topicOf(articles));
+        renameColumn("secret", "hidden");
+        Waits.pass(Duration.ofSeconds(2));
+        renameColumn("hidden", "secret");
+    }
+
+    /** An attempt that got no answer may have committed. */
+    private void renameColumn(String from, String to) {
+        migrate(() -> "DO $$ BEGIN ALTER TABLE %s RENAME %s TO %s; EXCEPTION WHEN undefined_column THEN NULL; END $$"
+                .formatted(articles, from, to));
     }
 
     void rename() {

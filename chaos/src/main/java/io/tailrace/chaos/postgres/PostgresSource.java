@@ -196,8 +196,6 @@ public final class PostgresSource implements Source {
     @Override
     public void repair() {
         Map<String, String> file = settings.copy();
-        // Without the offset, as on Kafka Connect, the command knows a hidden column only by its present name.
-        file.put("column.exclude.list", "public\\..*\\.(secret|hidden)");
         List<String> arguments =
                 new ArrayList<>(List.of("verify", "--repair", "--bootstrap-servers", brokers.directAddress()));
         arguments.addAll(capture.options());

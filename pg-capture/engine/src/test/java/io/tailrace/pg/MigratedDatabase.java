@@ -15,13 +15,19 @@ import java.util.Map;
 
 /** A connector with the records of all its runs, which can be compared with tables that are keyed by one column. */
 public final class MigratedDatabase implements AutoCloseable {
-    public final TestConnector capture = new TestConnector().set("signal.poll.interval.ms=50");
-    public final PostgresDatabase db = capture.db;
+    public final TestConnector capture;
+    public final PostgresDatabase db;
 
     private final List<Received> earlierRuns = new ArrayList<>();
     private int witnesses;
 
     public MigratedDatabase() {
+        this(new TestConnector());
+    }
+
+    public MigratedDatabase(TestConnector connector) {
+        capture = connector.set("signal.poll.interval.ms=50");
+        db = capture.db;
         db.execute("CREATE TABLE zz_witness (id int PRIMARY KEY); INSERT INTO zz_witness VALUES (1)");
     }
 

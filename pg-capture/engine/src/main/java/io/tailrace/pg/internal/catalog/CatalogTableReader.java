@@ -41,12 +41,17 @@ final class CatalogTableReader {
                 (SELECT sum(hashtext(concat(oid, ' ', xmin))) FROM pg_publication))
             """;
 
-    /** ATTACH PARTITION updates the catalog's row of every column, while PARTITION OF writes each once. */
+    /**
+     * ATTACH PARTITION updates the catalog's row of every column, while PARTITION OF writes each once. A command id of
+     * 0 shows that only past the {@link ReplayHorizon}.
+     */
     private static final String PARTITIONS = TREE + """
             SELECT root, c.oid, nspname, relname, relkind = 'p' AS partitioned, parent, relnatts, relfilenode, attachment,
                 c.xmin::text AS version, s.xmin::text AS creation, relpersistence = 'p' AND relkind <> 'f' AS logged,
                 NOT EXISTS (SELECT FROM pg_attribute a
-                    WHERE attrelid = c.oid AND attnum > 0 AND a.xmin = s.xmin AND a.cmin = s.cmin) AS attached,
+                    WHERE attrelid = c.oid AND attnum > 0 AND a.xmin = s.xmin AND a.cmin = s.cmin
+                        AND (s.cmin::text <> '0'
+                            OR age(s.xmin) <= txid_snapshot_xmax(txid_current_snapshot()) - ?::bigint)) AS attached,
                 relpages > 0 AS has_pages,
                 reltuples = 0 AND nullif(pg_stat_get_tuples_inserted(c.oid), 0) = pg_stat_get_tuples_deleted(c.oid) AS emptied,
                 ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND %s) AS filling
@@ -126,12 +131,15 @@ final class CatalogTableReader {
     /** Reads those of the tables that exist, all as of one moment. */
     CatalogTable.Reading read(Collection<Long> oids) {
         String array = Sql.array(oids);
+        ReplayHorizon horizon = knownTables.replayHorizon().renewed(sql);
+        knownTables.setReplayHorizon(horizon);
         sql.execute(TASK, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
         long oldestRunningXid = oldestRunningXid();
         long walEnd = Cluster.walEnd(sql).value();
         String partitionsQuery = PARTITIONS.formatted(sql.since(11) ? "atthasmissing" : "false");
-        Map<Long, List<PartitionRow>> partitions = sql.query(TASK, partitionsQuery, this::readPartition, array).stream()
-                .collect(groupingBy(PartitionRow::root));
+        Map<Long, List<PartitionRow>> partitions =
+                sql.query(TASK, partitionsQuery, this::readPartition, array, horizon.xid()).stream()
+                        .collect(groupingBy(PartitionRow::root));
         Map<Long, List<ColumnRow>> columns = sql
                 .query(
                         TASK,

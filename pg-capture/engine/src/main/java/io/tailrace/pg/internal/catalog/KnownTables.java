@@ -62,6 +62,8 @@ public final class KnownTables {
         /** Every transaction with an earlier id had ended while the definitions still held. */
         long endedBefore;
 
+        ReplayHorizon replayHorizon = ReplayHorizon.UNKNOWN;
+
         Contents(CaptureConfig config) {
             outOfStep = new OutOfStepTables(config.name(), config.source().accepted(), children);
         }
@@ -322,6 +324,15 @@ public final class KnownTables {
     synchronized void setEndedBefore(long xid) {
         changed |= contents.endedBefore != xid && System.nanoTime() - storedAtNanos > MAX_UNSTORED.toNanos();
         contents.endedBefore = xid;
+    }
+
+    synchronized ReplayHorizon replayHorizon() {
+        return contents.replayHorizon;
+    }
+
+    synchronized void setReplayHorizon(ReplayHorizon horizon) {
+        changed |= !contents.replayHorizon.equals(horizon);
+        contents.replayHorizon = horizon;
     }
 
     synchronized Set<Long> partitions() {

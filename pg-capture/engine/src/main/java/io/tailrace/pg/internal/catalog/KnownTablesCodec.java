@@ -87,6 +87,8 @@ final class KnownTablesCodec {
             contents.streamedNames.write(out);
             CompressedFields.writeTexts(
                     out, outOfStep.stream().map(OutOfStepTable::lastingCause).toList());
+            CompressedFields.writeText(out, contents.replayHorizon.lastReplay());
+            out.writeLong(contents.replayHorizon.xid());
         });
     }
 
@@ -144,11 +146,14 @@ final class KnownTablesCodec {
             readByOid(in, () -> new EarlierMigrations.Finding(in.readLong(), CompressedFields.readText(in)))
                     .forEach(contents.lateReads::noteMigration);
             contents.streamedNames.read(in);
-            // An offset from before this field ends here.
+            // An offset may end before either of the last two fields.
             List<String> lasting =
                     in.available() == 0 ? Collections.nCopies(outOfStep.size(), "") : CompressedFields.readTexts(in);
             for (int i = 0; i < outOfStep.size(); i++) {
                 contents.outOfStep.restore(outOfStep.get(i).withLastingCause(lasting.get(i)));
+            }
+            if (in.available() > 0) {
+                contents.replayHorizon = new ReplayHorizon(CompressedFields.readText(in), in.readLong());
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw Failure.fatal(

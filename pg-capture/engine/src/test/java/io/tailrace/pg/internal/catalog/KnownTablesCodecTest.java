@@ -25,10 +25,18 @@ class KnownTablesCodecTest {
         KnownTables known = new KnownTables(config, "");
         known.outOfStep().markUntilAccepted("public.t", "it was truncated", new Lsn(7));
         byte[] fields = CompressedFields.unpack("v1", known.encode()).readAllBytes();
-        // They end with the number of those causes, and the length of the only one.
-        String earlier = CompressedFields.pack("v1", out -> out.write(fields, 0, fields.length - 2 * Integer.BYTES));
+        // They end with the number of those causes, the length of the only one, and an unknown replay horizon.
+        int laterBytes = 3 * Integer.BYTES + Long.BYTES;
+        String earlier = CompressedFields.pack("v1", out -> out.write(fields, 0, fields.length - laterBytes));
 
         assertThat(new KnownTables(config, earlier).outOfStep().all())
                 .containsExactly(new OutOfStepTable("public.t", "it was truncated", new Lsn(7), true));
+    }
+
+    @Test
+    void itKeepsTheReplayHorizon() {
+        KnownTables known = new KnownTables(config, "");
+        known.setReplayHorizon(new ReplayHorizon("00000002 17.5", 5_000_000_000L));
+        assertThat(new KnownTables(config, known.encode()).replayHorizon()).isEqualTo(known.replayHorizon());
     }
 }
