@@ -131,14 +131,19 @@ final class CatalogTableReader {
     /** Reads those of the tables that exist, all as of one moment. */
     CatalogTable.Reading read(Collection<Long> oids) {
         String array = Sql.array(oids);
-        ReplayHorizon horizon = knownTables.replayHorizon().renewed(sql);
-        knownTables.setReplayHorizon(horizon);
         sql.execute(TASK, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
         long oldestRunningXid = oldestRunningXid();
         long walEnd = Cluster.walEnd(sql).value();
         String partitionsQuery = PARTITIONS.formatted(sql.since(11) ? "atthasmissing" : "false");
         Map<Long, List<PartitionRow>> partitions =
-                sql.query(TASK, partitionsQuery, this::readPartition, array, horizon.xid()).stream()
+                sql
+                        .query(
+                                TASK,
+                                partitionsQuery,
+                                this::readPartition,
+                                array,
+                                knownTables.replayHorizon().xid())
+                        .stream()
                         .collect(groupingBy(PartitionRow::root));
         Map<Long, List<ColumnRow>> columns = sql
                 .query(

@@ -10,7 +10,6 @@ import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.connection.Sql;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.spi.SnapshotPolicy;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -42,19 +41,11 @@ public final class CatalogWatcher {
     private static final String EXISTING =
             "SELECT oid, relpersistence = 'p' FROM pg_class WHERE relkind IN ('r', 'p') AND relpersistence <> 't'";
 
-    /** The counts include what was rolled back, and start again from 0 after a crash. */
-    private static final String CHANGED_ROWS = """
-            WITH RECURSIVE tree (root, oid) AS (
-                SELECT oid, oid FROM unnest(?::oid[]) oid
-                UNION SELECT root, inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid
-                    JOIN pg_class c ON c.oid = inhrelid AND relispartition)
-            SELECT root, sum(pg_stat_get_tuples_updated(oid) * ? + pg_stat_get_tuples_deleted(oid) * ?) FROM tree GROUP BY 1
-            """;
-
     private final Sql sql;
     private final CaptureConfig config;
     private final KnownTables knownTables;
     private final InheritanceWatcher inheritance;
+    private final InsertOnlyTables insertOnlyTables;
     private final Map<Long, Long> versions = new HashMap<>();
 
     /** For each dropped table, where the WAL ended when that was first seen. Its changes all commit before there. */
@@ -69,11 +60,21 @@ public final class CatalogWatcher {
         this.sql = sql;
         this.config = config;
         this.knownTables = knownTables;
+        this.insertOnlyTables = new InsertOnlyTables(sql, config, knownTables);
         this.inheritance = new InheritanceWatcher(sql, config, knownTables);
     }
 
     public InheritanceWatcher inheritance() {
         return inheritance;
+    }
+
+    /** Allows for what the server has forgotten if it has crashed or failed over. This comes before {@link #start}. */
+    public void checkForReplay(long timeline) {
+        ReplayHorizon horizon = knownTables.replayHorizon().renewed(sql, timeline);
+        if (horizon.hasReplayedSince(knownTables.replayHorizon())) {
+            insertOnlyTables.onCountsLost();
+        }
+        knownTables.setReplayHorizon(horizon);
     }
 
     /**
@@ -101,7 +102,7 @@ public final class CatalogWatcher {
         if (snapshot) {
             knownTables.tracked().forEach((oid, table) -> knownTables.track(oid, table.with(TrackedTable.Load.DONE)));
         }
-        checkChangedRows();
+        insertOnlyTables.check();
         new MigrationWatcher(sql, config, knownTables).rememberNewTables();
         outdatedRules = new OutdatedRules(sql, config, knownTables).outOfStepCauses();
         knownTables.outOfStep().markWhileCausesLast(outOfStepCauses(), Cluster.walEnd(sql));
@@ -110,7 +111,7 @@ public final class CatalogWatcher {
     /** Compares again while the stream runs, if a digest of the catalog has changed. It never waits long for a lock. */
     public void check() {
         String now = digest(sql);
-        checkChangedRows();
+        insertOnlyTables.check();
         if (publicationUpdatePending || !now.equals(digest)) {
             boolean firstCheck = digest.isEmpty();
             digest = now;
@@ -191,7 +192,7 @@ public final class CatalogWatcher {
         Map<Long, Boolean> logged =
                 sql.query("list the tables", EXISTING, row -> Map.entry(row.getLong(1), row.getBoolean(2))).stream()
                         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
-        Map<Long, Long> changedRows = changedRows(members.stream()
+        Map<Long, Long> changedRows = insertOnlyTables.changedRows(members.stream()
                 .filter(member -> member.forInserts()
                         || Stream.of(Operation.UPDATE, Operation.DELETE).anyMatch(header.leftOut()::contains))
                 .map(member -> member.table().oid())
@@ -250,44 +251,5 @@ public final class CatalogWatcher {
                 })
                 .toList();
         new TableCatalog(sql, config, knownTables).remember(altered, streamMayLag);
-    }
-
-    /**
-     * Marks a table out of step if only its inserts are published and its rows were updated or deleted. The server's
-     * statistics are the only sign of that.
-     */
-    private void checkChangedRows() {
-        Map<Long, TrackedTable> tracked = knownTables.tracked();
-        tracked.values().removeIf(table -> !table.insertsOnly());
-        changedRows(tracked.keySet()).forEach((oid, count) -> {
-            TrackedTable table = requireNonNull(tracked.get(oid));
-            if (count != table.changedRows() && count > 0) {
-                knownTables
-                        .outOfStep()
-                        .markUntilAccepted(
-                                table.name(),
-                                "rows were updated or deleted, and only its inserts are published; give it a"
-                                        + " primary key that is not deferrable, or REPLICA IDENTITY FULL, and a publication that publishes"
-                                        + " updates and deletes. On PostgreSQL 18 the identity may have no unpublished generated column",
-                                Cluster.walEnd(sql));
-            }
-            knownTables.track(oid, table.publishedAs(table.name(), table.membership(), count));
-        });
-    }
-
-    private Map<Long, Long> changedRows(Collection<Long> oids) {
-        if (oids.isEmpty()) {
-            return Map.of();
-        }
-        return sql
-                .query(
-                        "read the tables' statistics",
-                        CHANGED_ROWS,
-                        row -> Map.entry(row.getLong(1), row.getLong(2)),
-                        Sql.array(oids),
-                        config.selection().skips(Operation.UPDATE) ? 0 : 1,
-                        config.selection().skips(Operation.DELETE) ? 0 : 1)
-                .stream()
-                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

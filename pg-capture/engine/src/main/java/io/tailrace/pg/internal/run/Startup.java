@@ -117,7 +117,9 @@ final class Startup {
         Set<Long> added = new PublicationSetup(sql, config)
                 .ensure(!Slot.hasOthers(sql, source.slot()), noStoredOffset, knownTables);
         onPublished.run();
-        new CatalogWatcher(sql, config, knownTables).start(noStoredOffset ? Set.of() : added, takesSnapshot);
+        CatalogWatcher watcher = new CatalogWatcher(sql, config, knownTables);
+        watcher.checkForReplay(server.timeline());
+        watcher.start(noStoredOffset ? Set.of() : added, takesSnapshot);
         if (found instanceof StoredOffset.Imported imported && !takesSnapshot) {
             UnfinishedLoads.adopt(knownTables, imported.unfinished(), server.flushedLsn());
         }
