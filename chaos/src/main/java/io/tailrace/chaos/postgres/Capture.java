@@ -3,6 +3,8 @@ package io.tailrace.chaos.postgres;
 import io.tailrace.chaos.rig.Waits;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** pg-capture on one of its hosts. An end that no fault has asked for is a violation, after which it is started again. */
@@ -55,6 +57,19 @@ interface Capture extends AutoCloseable {
     default void start() {
         launch();
         awaitLog(STREAMING);
+    }
+
+    /** A start with no offset is refused if migrations may have renamed what is private. This follows its remedy. */
+    default void acceptRenames(Settings settings) {
+        launchToFail();
+        awaitLog(STREAMING, "[renames@");
+        Matcher refusal = Pattern.compile("renames@\\w+").matcher(log());
+        if (refusal.find()) {
+            expectStop(Waits.PATIENCE, List.of(refusal.group()));
+            settings.set("out.of.step.accepted", refusal.group());
+        } else {
+            end(false);
+        }
     }
 
     default void awaitLog(String... alternatives) {

@@ -227,6 +227,7 @@ final class ConnectCapture implements Capture {
     public void moveOffsetTo(String slotLsn) {
         request("DELETE", "/offsets");
         settings.set(Settings.SNAPSHOT_MODE, "no_data");
+        acceptRenames(settings);
     }
 
     @Override

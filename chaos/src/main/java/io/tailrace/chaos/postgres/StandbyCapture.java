@@ -101,6 +101,7 @@ final class StandbyCapture implements Capture {
         settings.set("offset.storage.topic", "other-offsets");
         settings.set("exactly.once.topic", "other-positions");
         settings.set(Settings.SNAPSHOT_MODE, "no_data");
+        acceptRenames(settings);
     }
 
     @Override
