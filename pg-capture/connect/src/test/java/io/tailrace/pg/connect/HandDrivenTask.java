@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javax.management.JMX;
 import javax.management.MalformedObjectNameException;
@@ -33,9 +34,19 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
     private final PostgresSourceTask task = new PostgresSourceTask();
     private final Map<Map<String, ?>, Map<String, ?>> store;
     private final String topicPrefix;
+    private final Consumer<Map<Map<String, ?>, Map<String, ?>>> beforeRead;
 
     /** Starts with this in the worker's store. */
     HandDrivenTask(Map<String, String> settings, Map<Map<String, ?>, Map<String, ?>> stored) {
+        this(settings, stored, store -> {});
+    }
+
+    /** {@code beforeRead} is given the store each time that the task reads it. */
+    HandDrivenTask(
+            Map<String, String> settings,
+            Map<Map<String, ?>, Map<String, ?>> stored,
+            Consumer<Map<Map<String, ?>, Map<String, ?>>> beforeRead) {
+        this.beforeRead = beforeRead;
         store = new ConcurrentHashMap<>(stored);
         topicPrefix = settings.get("topic.prefix");
         task.initialize(this);
@@ -131,6 +142,7 @@ final class HandDrivenTask implements AutoCloseable, SourceTaskContext, OffsetSt
 
     @Override
     public <T> Map<String, Object> offset(Map<String, T> partition) {
+        beforeRead.accept(store);
         return store.containsKey(partition) ? new HashMap<>(store.get(partition)) : null;
     }
 

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.BeforeEach;
@@ -155,6 +156,29 @@ class OffsetsIT {
                     .extracting(SourceRecord::sourceOffset)
                     .allSatisfy(offset ->
                             assertThat((String) offset.get("last.commit")).startsWith(offset.get("lsn") + ","));
+        }
+    }
+
+    @Test
+    void anOffsetThatAnotherTaskStoresDuringTheStartIsNoGap() {
+        SourceRecord early;
+        try (HandDrivenTask first = new HandDrivenTask(settings, Map.of())) {
+            early = first.take(2).get(1);
+        }
+        db.execute("INSERT INTO t VALUES (3)");
+        AtomicInteger reads = new AtomicInteger();
+        try (HandDrivenTask second =
+                new HandDrivenTask(settings, Map.of(early.sourcePartition(), early.sourceOffset()), store -> {
+                    // The second read is the engine's, which has looked at the server by then.
+                    if (reads.incrementAndGet() == 2) {
+                        db.execute("INSERT INTO t VALUES (4)");
+                        Map<String, Object> later = new HashMap<>(early.sourceOffset());
+                        later.put("lsn", db.text("SELECT pg_current_wal_flush_lsn()"));
+                        store.put(early.sourcePartition(), later);
+                        db.execute("INSERT INTO t VALUES (5)");
+                    }
+                })) {
+            assertThat(second.take(1)).extracting(OffsetsIT::summary).containsExactly("c5");
         }
     }
 

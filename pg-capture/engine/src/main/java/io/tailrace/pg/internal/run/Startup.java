@@ -74,17 +74,20 @@ final class Startup {
     Start prepare(Runnable onPublished) {
         boolean firstStart = context.isFirstStart();
         Preconditions preconditions = new Preconditions(sql, config);
+        Walsender.Server first = walsender.identify();
+        if (!source.streams()) {
+            return prepareSnapshotOnly(first, Slot.find(sql, source.slot()).orElse(null), preconditions);
+        }
+        Slot.find(sql, source.slot()).ifPresent(preconditions::checkSlot);
+        // Taking over the offset fences its earlier owner, so it comes only after the slot is known to be free. It may
+        // find a newer offset.
+        StoredOffset found = offsets.takeOver(first.systemId(), context.destination, context.control);
+        // The earlier owner may have gone on until just now, and an older view of the server would pass for a gap.
         Walsender.Server server = walsender.identify();
         Slot slot = Slot.find(sql, source.slot()).orElse(null);
-        if (!source.streams()) {
-            return prepareSnapshotOnly(server, slot, preconditions);
-        }
         if (slot != null) {
             preconditions.checkSlot(slot);
         }
-        // Taking over the offset fences its earlier owner, so it comes only after the slot is known to be free. It may
-        // find a newer offset.
-        StoredOffset found = offsets.takeOver(server.systemId(), context.destination, context.control);
         ResumePlan resumePlan = new ResumePlan(source, ClusterUpgrade.carryOver(sql, config, found, slot));
         Offset stored = resumePlan.offset();
         Optional<String> gap = resumePlan.checkForGap(
