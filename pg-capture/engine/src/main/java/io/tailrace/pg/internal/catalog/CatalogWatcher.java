@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.toSet;
 
 import io.tailrace.core.Operation;
 import io.tailrace.pg.internal.config.CaptureConfig;
-import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.connection.Sql;
+import io.tailrace.pg.internal.offset.ServerRun;
 import io.tailrace.pg.internal.protocol.Lsn;
 import io.tailrace.pg.spi.SnapshotPolicy;
 import java.util.HashMap;
@@ -36,8 +36,6 @@ public final class CatalogWatcher {
             """;
     private static final String OF_SCHEMAS = ", (SELECT sum(hashtext(oid::text)) FROM pg_publication_namespace)";
     private static final String VERSION = "SELECT xmin::text, md5(p::text) FROM pg_publication p WHERE pubname = ?";
-    private static final String COUNTS_ROWS =
-            "SELECT 1 WHERE current_setting('track_counts')::bool AND NOT pg_is_in_recovery()";
     private static final String EXISTING =
             "SELECT oid, relpersistence = 'p' FROM pg_class WHERE relkind IN ('r', 'p') AND relpersistence <> 't'";
 
@@ -69,12 +67,15 @@ public final class CatalogWatcher {
     }
 
     /** Allows for what the server has forgotten if it has crashed or failed over. This comes before {@link #start}. */
-    public void checkForReplay(long timeline) {
-        ReplayHorizon horizon = knownTables.replayHorizon().renewed(sql, timeline);
-        if (horizon.hasReplayedSince(knownTables.replayHorizon())) {
-            insertOnlyTables.onCountsLost();
-        }
-        knownTables.setReplayHorizon(horizon);
+    public void checkForReplay(long timeline, ServerRun run) {
+        // Recovery resets the statistics. If they are hidden, every restart counts.
+        boolean hidden = run.statisticsResetAt().isEmpty();
+        String lastRecovery = timeline + " " + (hidden ? run.startedAt() : run.statisticsResetAt());
+        knownTables.setLastRecovery(lastRecovery);
+        // A crashed backend leaves the start time as it is, so then only a session that lasts shows that there was
+        // none.
+        knownTables.setReplayHorizon(
+                knownTables.replayHorizon().renewed(sql, hidden ? lastRecovery + " " + sql.pid() : lastRecovery));
     }
 
     /**
@@ -132,6 +133,7 @@ public final class CatalogWatcher {
     /** The cause and the remedy for each table that is out of step for as long as the catalog and the settings stay as they are. */
     public Map<String, String> outOfStepCauses() {
         Map<String, String> causes = new HashMap<>(outdatedRules);
+        causes.putAll(insertOnlyTables.outOfStepCauses());
         causes.putAll(uncapturedTables);
         return causes;
     }
@@ -212,6 +214,7 @@ public final class CatalogWatcher {
                 VERSION,
                 row -> List.of(row.getString(1), row.getString(2)),
                 config.source().publication()));
+        Set<Long> capturedBefore = knownTables.tracked().keySet();
         comparison.compare(members, changedRows, table -> {
             // A user who lists such a table in a publication asks for its rows, but a publication for all tables does
             // not.
@@ -223,19 +226,11 @@ public final class CatalogWatcher {
             }
             return wantsRows.test(table);
         });
+        insertOnlyTables.checkCountsKept(capturedBefore);
         knownTables.setHighestOid(all.keySet().stream().reduce(Math.max(1, knownTables.highestOid()), Math::max));
         PublicationCoverage coverage = new PublicationCoverage(config, publication, all);
         uncapturedTables = coverage.outOfStepCauses(captured, withheld);
         uncapturedTables.putAll(coverage.misplaced(header, members));
-        if (!changedRows.isEmpty()
-                && sql.strings("check the statistics", COUNTS_ROWS).isEmpty()) {
-            captured.stream()
-                    .filter(table -> changedRows.containsKey(table.oid()))
-                    .forEach(table -> uncapturedTables.putIfAbsent(
-                            table.qualifiedName(),
-                            "only its inserts are published, and a standby, or a server with [track_counts] off, does not show whether rows are changed; give it a replica identity, or add it to "
-                                    + Key.ACCEPTED));
-        }
 
         versions.keySet().retainAll(all.keySet());
         // A partition is remembered too where there are rules, so that they still cover it once it is detached.

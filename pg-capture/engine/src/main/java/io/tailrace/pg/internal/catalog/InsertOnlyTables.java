@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.toMap;
 
 import io.tailrace.core.Operation;
 import io.tailrace.pg.internal.config.CaptureConfig;
+import io.tailrace.pg.internal.config.Key;
 import io.tailrace.pg.internal.connection.Sql;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
@@ -25,8 +25,13 @@ final class InsertOnlyTables {
             SELECT root, sum(pg_stat_get_tuples_updated(oid) * ? + pg_stat_get_tuples_deleted(oid) * ?) FROM tree GROUP BY 1
             """;
 
-    private static final String HAS_NO_COUNTS =
-            "SELECT 1 WHERE pg_is_in_recovery() OR NOT current_setting('track_counts')::boolean";
+    /** Resetting the counts of one table also sets the database's time. */
+    private static final String LAST_RESET = """
+            SELECT coalesce(extract(epoch FROM pg_stat_get_db_stat_reset_time(oid))::text, '') FROM pg_database
+            WHERE datname = current_database() AND current_setting('track_counts')::boolean AND NOT pg_is_in_recovery()
+            """;
+
+    private static final String NOT_COUNTING = "none";
 
     private static final String REMEDY = ", and only its inserts are published; give it a primary key that is not"
             + " deferrable, or REPLICA IDENTITY FULL, and a publication that publishes updates and deletes. On PostgreSQL"
@@ -35,7 +40,6 @@ final class InsertOnlyTables {
     private final Sql sql;
     private final CaptureConfig config;
     private final KnownTables knownTables;
-    private final Set<Long> reportedUncounted = new HashSet<>();
 
     InsertOnlyTables(Sql sql, CaptureConfig config, KnownTables knownTables) {
         this.sql = sql;
@@ -43,31 +47,63 @@ final class InsertOnlyTables {
         this.knownTables = knownTables;
     }
 
-    void onCountsLost() {
-        String cause =
-                "the server has crashed or failed over, and lost the statistics that show whether rows were updated or deleted";
-        watched().values().forEach(table -> mark(table, cause));
-    }
-
     void check() {
         Map<Long, TrackedTable> watched = watched();
-        if (watched.isEmpty()) {
-            return;
-        }
-        boolean counts =
-                sql.strings("read the tables' statistics", HAS_NO_COUNTS).isEmpty();
         changedRows(watched.keySet()).forEach((oid, count) -> {
             TrackedTable table = requireNonNull(watched.get(oid));
             if (count != table.changedRows() && count > 0) {
                 mark(table, "rows were updated or deleted");
-            } else if (!counts && reportedUncounted.add(oid)) {
-                mark(
-                        table,
-                        "the server is a standby or has [track_counts] off, so no statistics show whether rows are updated"
-                                + " or deleted");
             }
             knownTables.track(oid, table.publishedAs(table.name(), table.membership(), count));
         });
+        // Before PostgreSQL 15, each reading has the server write the database's statistics to a file.
+        if (!watched.isEmpty()) {
+            checkCountsKept(watched.keySet());
+        }
+    }
+
+    /**
+     * Marks the tables whose counts may have lost something since the last call. It follows the reading of the counts, so
+     * that no reset comes unseen between the two.
+     *
+     * @param captured the tables that were captured at that call. Any other has its rows still to be read.
+     */
+    void checkCountsKept(Set<Long> captured) {
+        if (knownTables.lastRecovery().isEmpty()) {
+            // This is a tail, which has no topic to keep in step.
+            return;
+        }
+        String earlier = knownTables.countingPeriod();
+        String now = countingPeriod();
+        if (!earlier.isEmpty() && !earlier.equals(now) && !now.equals(NOT_COUNTING)) {
+            String cause = earlier.equals(NOT_COUNTING)
+                    ? "for a time the server kept no statistics that show whether rows were updated or deleted"
+                    : "the server has lost the statistics that show whether rows were updated or deleted, through a"
+                            + " crash, a failover or a reset";
+            watched().entrySet().stream()
+                    .filter(entry -> captured.contains(entry.getKey()))
+                    .forEach(entry -> mark(entry.getValue(), cause));
+        }
+        knownTables.setCountingPeriod(now);
+    }
+
+    /** Names the time through which the counts have only grown. It is empty if that is not known yet. */
+    private String countingPeriod() {
+        return sql.strings("read the tables' statistics", LAST_RESET).stream()
+                // Before PostgreSQL 15 the time is set, with no reset, when the first counts of a database arrive.
+                .map(resetAt -> resetAt.isEmpty() && !sql.since(15) ? "" : knownTables.lastRecovery() + " " + resetAt)
+                .findFirst()
+                .orElse(NOT_COUNTING);
+    }
+
+    /** The cause and the remedy for each table that is out of step for as long as the server counts nothing. */
+    Map<String, String> outOfStepCauses() {
+        String cause =
+                "only its inserts are published, and no statistics show whether its rows are changed on a standby"
+                        + " or with [track_counts] off; give it a replica identity, or add it to " + Key.ACCEPTED;
+        return knownTables.countingPeriod().equals(NOT_COUNTING)
+                ? watched().values().stream().collect(toMap(TrackedTable::name, table -> cause, (a, b) -> a))
+                : Map.of();
     }
 
     private Map<Long, TrackedTable> watched() {

@@ -32,6 +32,7 @@ public final class KnownTables {
     private Consumer<List<OutOfStepTable>> listener = outOfStep -> {};
 
     private boolean changed;
+    private String lastRecovery = "";
     private long storedAtNanos = System.nanoTime();
 
     /** What is stored. {@code highestOid} is that of the newest table when the catalog was last read, or 0. */
@@ -63,6 +64,9 @@ public final class KnownTables {
         long endedBefore;
 
         ReplayHorizon replayHorizon = ReplayHorizon.UNKNOWN;
+
+        /** When the counts of {@link InsertOnlyTables} were last set back. */
+        String countingPeriod = "";
 
         Contents(CaptureConfig config) {
             outOfStep = new OutOfStepTables(config.name(), config.source().accepted(), children);
@@ -333,6 +337,24 @@ public final class KnownTables {
     synchronized void setReplayHorizon(ReplayHorizon horizon) {
         changed |= !contents.replayHorizon.equals(horizon);
         contents.replayHorizon = horizon;
+    }
+
+    /** Differs after each crash or failover of the server. It holds for the session, and is not stored. */
+    synchronized String lastRecovery() {
+        return lastRecovery;
+    }
+
+    synchronized void setLastRecovery(String lastRecovery) {
+        this.lastRecovery = lastRecovery;
+    }
+
+    synchronized String countingPeriod() {
+        return contents.countingPeriod;
+    }
+
+    synchronized void setCountingPeriod(String period) {
+        changed |= !contents.countingPeriod.equals(period);
+        contents.countingPeriod = period;
     }
 
     synchronized Set<Long> partitions() {

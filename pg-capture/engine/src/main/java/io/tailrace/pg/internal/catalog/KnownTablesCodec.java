@@ -89,6 +89,7 @@ final class KnownTablesCodec {
                     out, outOfStep.stream().map(OutOfStepTable::lastingCause).toList());
             CompressedFields.writeText(out, contents.replayHorizon.lastReplay());
             out.writeLong(contents.replayHorizon.xid());
+            CompressedFields.writeText(out, contents.countingPeriod);
         });
     }
 
@@ -146,7 +147,7 @@ final class KnownTablesCodec {
             readByOid(in, () -> new EarlierMigrations.Finding(in.readLong(), CompressedFields.readText(in)))
                     .forEach(contents.lateReads::noteMigration);
             contents.streamedNames.read(in);
-            // An offset may end before either of the last two fields.
+            // An offset may end before any of the last three fields.
             List<String> lasting =
                     in.available() == 0 ? Collections.nCopies(outOfStep.size(), "") : CompressedFields.readTexts(in);
             for (int i = 0; i < outOfStep.size(); i++) {
@@ -154,6 +155,9 @@ final class KnownTablesCodec {
             }
             if (in.available() > 0) {
                 contents.replayHorizon = new ReplayHorizon(CompressedFields.readText(in), in.readLong());
+            }
+            if (in.available() > 0) {
+                contents.countingPeriod = CompressedFields.readText(in);
             }
         } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             throw Failure.fatal(

@@ -121,7 +121,7 @@ final class Startup {
                 .ensure(!Slot.hasOthers(sql, source.slot()), noStoredOffset, knownTables);
         onPublished.run();
         CatalogWatcher watcher = new CatalogWatcher(sql, config, knownTables);
-        watcher.checkForReplay(server.timeline());
+        watcher.checkForReplay(server.timeline(), run);
         watcher.start(noStoredOffset ? Set.of() : added, takesSnapshot);
         if (found instanceof StoredOffset.Imported imported && !takesSnapshot) {
             UnfinishedLoads.adopt(knownTables, imported.unfinished(), server.flushedLsn());

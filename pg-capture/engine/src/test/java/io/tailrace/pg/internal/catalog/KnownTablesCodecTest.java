@@ -25,8 +25,8 @@ class KnownTablesCodecTest {
         KnownTables known = new KnownTables(config, "");
         known.outOfStep().markUntilAccepted("public.t", "it was truncated", new Lsn(7));
         byte[] fields = CompressedFields.unpack("v1", known.encode()).readAllBytes();
-        // They end with the number of those causes, the length of the only one, and an unknown replay horizon.
-        int laterBytes = 3 * Integer.BYTES + Long.BYTES;
+        // They end with the number of those causes, the length of the only one, and an unknown horizon and period.
+        int laterBytes = 4 * Integer.BYTES + Long.BYTES;
         String earlier = CompressedFields.pack("v1", out -> out.write(fields, 0, fields.length - laterBytes));
 
         assertThat(new KnownTables(config, earlier).outOfStep().all())

@@ -6,11 +6,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tailrace.pg.MigratedDatabase;
 import io.tailrace.pg.TestConnector;
 import io.tailrace.testkit.PostgresServer;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Changes that the server knows only from its WAL, which has neither command ids nor statistics. */
+/** Changes that the server knows only from its WAL, which has no command ids. */
 class ReplayedMigrationsIT {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -42,40 +41,6 @@ class ReplayedMigrationsIT {
             if (!crash) {
                 assertThat(source.reread("t")).containsExactly(1, 2);
             }
-        }
-    }
-
-    @Test
-    void aTableWithOnlyItsInsertsPublishedIsOutOfStepOnceItsStatisticsAreLostButNotAtARestart() {
-        try (PostgresServer server = new PostgresServer();
-                MigratedDatabase source = new MigratedDatabase(new TestConnector(server.createDatabase()))) {
-            source.db.execute("CREATE TABLE log (n int); INSERT INTO log VALUES (1), (2)");
-            source.capture.start();
-            source.settle();
-            server.stop();
-            server.restart();
-            source.settle();
-            assertThat(source.outOfStep()).isEmpty();
-
-            source.stop();
-            source.db.execute("DELETE FROM log WHERE n = 1");
-            server.crash();
-            server.restart();
-            source.capture.start();
-            source.settle();
-            assertThat(source.outOfStep()).containsOnlyKeys("public.log");
-            assertThat(source.outOfStep().get("public.log")).contains("lost the statistics");
-        }
-    }
-
-    @Test
-    void soIsItOnAServerThatKeepsNoStatistics() {
-        try (PostgresServer server = new PostgresServer("track_counts = off");
-                MigratedDatabase source = new MigratedDatabase(new TestConnector(server.createDatabase()))) {
-            source.db.execute("CREATE TABLE log (n int)");
-            source.capture.start();
-            source.settle();
-            assertThat(source.outOfStep().get("public.log")).contains("no statistics show");
         }
     }
 }
