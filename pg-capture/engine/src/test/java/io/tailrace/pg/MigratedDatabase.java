@@ -28,7 +28,9 @@ public final class MigratedDatabase implements AutoCloseable {
     public MigratedDatabase(TestConnector connector) {
         capture = connector.set("signal.poll.interval.ms=50");
         db = capture.db;
-        db.execute("CREATE TABLE zz_witness (id int PRIMARY KEY); INSERT INTO zz_witness VALUES (1)");
+        if (db.number("SELECT count(to_regclass('zz_witness'))") == 0) {
+            db.execute("CREATE TABLE zz_witness (id int PRIMARY KEY); INSERT INTO zz_witness VALUES (1)");
+        }
     }
 
     public void restartAfter(String... statements) {

@@ -70,12 +70,14 @@ public final class CatalogWatcher {
     public void checkForReplay(long timeline, ServerRun run) {
         // Recovery resets the statistics. If they are hidden, every restart counts.
         boolean hidden = run.statisticsResetAt().isEmpty();
-        String lastRecovery = timeline + " " + (hidden ? run.startedAt() : run.statisticsResetAt());
-        knownTables.setLastRecovery(lastRecovery);
+        String recovery = hidden ? run.startedAt() : run.statisticsResetAt();
         // A crashed backend leaves the start time as it is, so then only a session that lasts shows that there was
         // none.
-        knownTables.setReplayHorizon(
-                knownTables.replayHorizon().renewed(sql, hidden ? lastRecovery + " " + sql.pid() : lastRecovery));
+        ReplayHorizon horizon =
+                knownTables.replayHorizon().renewed(sql, timeline + " " + recovery + (hidden ? " " + sql.pid() : ""));
+        knownTables.setReplayHorizon(horizon);
+        // A standby counts rows only once it is promoted, which begins a timeline and does not end the session.
+        knownTables.setLastRecovery((horizon.equals(ReplayHorizon.UNKNOWN) ? timeline + 1 : timeline) + " " + recovery);
     }
 
     /**

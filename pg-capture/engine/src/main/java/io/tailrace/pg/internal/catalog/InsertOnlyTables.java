@@ -57,7 +57,7 @@ final class InsertOnlyTables {
             knownTables.track(oid, table.publishedAs(table.name(), table.membership(), count));
         });
         // Before PostgreSQL 15, each reading has the server write the database's statistics to a file.
-        if (!watched.isEmpty()) {
+        if (!watched.isEmpty() || sql.since(15)) {
             checkCountsKept(watched.keySet());
         }
     }

@@ -2,9 +2,11 @@ package io.tailrace.pg.internal.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tailrace.pg.MigratedDatabase;
 import io.tailrace.pg.TestConnector;
+import io.tailrace.testkit.PostgresDatabase;
 import io.tailrace.testkit.PostgresServer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +74,55 @@ class LostStatisticsIT {
             await().untilAsserted(() -> assertThat(source.outOfStep().get("public.log"))
                     .contains("for a time the server kept no statistics")
                     .doesNotContain("no statistics show"));
+        }
+    }
+
+    @Test
+    void aResetWhileATableHadAnIdentityIsNoCause() {
+        try (PostgresServer server = new PostgresServer();
+                MigratedDatabase source = new MigratedDatabase(new TestConnector(server.createDatabase()))) {
+            assumeTrue(server.majorVersion() >= 15);
+            source.db.execute("CREATE TABLE log (n int); ALTER TABLE log REPLICA IDENTITY FULL");
+            source.capture.start();
+            source.settle();
+            source.db.execute("SELECT pg_stat_reset()");
+            source.settle();
+            source.db.execute("ALTER TABLE log REPLICA IDENTITY DEFAULT");
+            source.db.await("SELECT count(*) = 1 FROM pg_publication_tables WHERE pubname LIKE '%inserts'");
+            source.settle();
+            assertThat(source.outOfStep()).isEmpty();
+        }
+    }
+
+    @Test
+    void theTimeOnAStandbyIsReportedOnceAfterItsPromotion() {
+        try (PostgresServer primary = new PostgresServer()) {
+            assumeTrue(primary.majorVersion() >= 16);
+            PostgresDatabase db = primary.createDatabase();
+            db.execute("CREATE TABLE log (n int); INSERT INTO log VALUES (1)");
+            try (MigratedDatabase first = new MigratedDatabase(new TestConnector(db))) {
+                first.capture.set("publication.name=pub").start();
+            }
+            try (PostgresServer standby = primary.standby();
+                    MigratedDatabase source = new MigratedDatabase(new TestConnector(standby.database(db.name())))) {
+                source.capture.set("publication.name=pub").launch();
+                await().until(() -> {
+                    db.execute("SELECT pg_log_standby_snapshot(), txid_current()");
+                    return !source.capture.records().isEmpty();
+                });
+                source.capture.awaitStreaming();
+                await().untilAsserted(() ->
+                        assertThat(source.outOfStep().get("public.log")).contains("no statistics show"));
+                standby.promote();
+                source.settle();
+                assertThat(source.outOfStep().get("public.log")).contains("for a time the server kept no statistics");
+
+                String id = source.capture.status().outOfStep().get(0).id();
+                source.stop();
+                source.capture.set("out.of.step.accepted=" + id).start();
+                source.settle();
+                assertThat(source.outOfStep()).isEmpty();
+            }
         }
     }
 
