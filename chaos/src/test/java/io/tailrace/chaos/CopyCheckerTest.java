@@ -73,6 +73,16 @@ class CopyCheckerTest {
     }
 
     @Test
+    void aRepairsDeleteCountsWhateverItsRank() {
+        mayLandLate = true;
+        put("a", 5);
+        topic.add(new Entry(place(), Effect.REMOVE, "a", Map.of(), position(4), Set.of(Entry.Trait.SNAPSHOT)));
+        assertThat(lines()).containsExactly(Line.EQUALS_SOURCE);
+        topic.add(new Entry(place(), Effect.PUT, "a", source.get("a"), position(5), Set.of(Entry.Trait.SNAPSHOT)));
+        assertThat(lines()).isEmpty();
+    }
+
+    @Test
     void onlyALargeValueMayComeAfterTheMarker() {
         put("a", 1);
         source.put("a", Map.of("n", "2"));

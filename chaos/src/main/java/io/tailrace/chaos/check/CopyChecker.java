@@ -76,13 +76,18 @@ public final class CopyChecker {
     /** Drops repeats by the manual's rule, and if asked, a snapshot's records that are older than their key's last. */
     private static List<Entry> withoutOld(List<Entry> entries, boolean snapshotsToo) {
         Map<String, String> highestInPartition = new HashMap<>();
-        Map<String, String> highestOfKey = new HashMap<>();
+        Map<String, Map<String, String>> highestOfKey = new HashMap<>();
         List<Entry> kept = new ArrayList<>();
         for (Entry entry : entries) {
             Position position = Position.parse(entry.position()).orElse(null);
             boolean keep = true;
-            if (position != null) {
-                boolean newest = position.advances(highestOfKey, entry.key());
+            if (entry.effect() == Entry.Effect.REMOVE && entry.traits().contains(Entry.Trait.SNAPSHOT)) {
+                // A repair's delete ranks below its document, which may live on under another key and return to this
+                // one.
+                highestOfKey.remove(entry.key());
+            } else if (position != null) {
+                boolean newest =
+                        position.advances(highestOfKey.computeIfAbsent(entry.key(), key -> new HashMap<>()), "");
                 keep = entry.traits().contains(Entry.Trait.SNAPSHOT)
                         ? newest || !snapshotsToo
                         : position.advances(highestInPartition, entry.place().log());
