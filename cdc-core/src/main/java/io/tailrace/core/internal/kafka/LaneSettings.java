@@ -61,6 +61,9 @@ public final class LaneSettings {
         producer.put("batch.size", Long.toString(batchBytes));
         producer.putIfAbsent("compression.type", compressible ? LanePolicy.defaultCompression(batchBytes) : "none");
         producer.putIfAbsent("enable.metrics.push", "false");
+        // A broker before 4.1 may take records for a topic that was made anew, with no error that would refresh its
+        // partitions.
+        producer.putIfAbsent("metadata.max.age.ms", "10000");
         if (isTransactional()) {
             // A dead producer's open transaction holds consumers back for this long, unless it is fenced first.
             long timeoutMillis = transactionTimeout().toMillis();

@@ -3,6 +3,7 @@ package io.tailrace.core.internal.kafka.producer;
 import static java.util.stream.Collectors.toSet;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +25,8 @@ final class ProbeTracker {
     /** Well below the day after which a broker forgets an idle producer by default. */
     private static final long LIFETIME_NANOS = Duration.ofMinutes(10).toNanos();
 
+    private static final long PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+
     private static final int MIN_ACCEPTED_BYTES = 8192;
 
     private final Map<TopicPartition, PartitionState> entries = new ConcurrentHashMap<>();
@@ -40,9 +43,21 @@ final class ProbeTracker {
     /** The topics that have a partition whose latest record has not been accepted. */
     Set<String> topicsInFlight() {
         return entries.entrySet().stream()
-                .filter(entry -> entry.getValue().lastSentAtNanos != entry.getValue().acceptedAtNanos)
+                .filter(entry -> entry.getValue().isInFlight())
                 .map(entry -> entry.getKey().topic())
                 .collect(toSet());
+    }
+
+    /** Whether a topic has records in flight, and has accepted none of those that were sent lately. */
+    boolean waitsAfterPause(String topic, long nowNanos) {
+        List<PartitionState> partitions = entries.entrySet().stream()
+                .filter(entry -> entry.getKey().topic().equals(topic))
+                .map(Map.Entry::getValue)
+                .toList();
+        return partitions.stream().anyMatch(PartitionState::isInFlight)
+                && partitions.stream()
+                        .noneMatch(partition ->
+                                partition.acceptedBytes >= 0 && nowNanos - partition.acceptedAtNanos < PAUSE_NANOS);
     }
 
     /** How many partitions have been sent a record since this time. */
@@ -57,6 +72,10 @@ final class ProbeTracker {
         private volatile long lastSentAtNanos;
         private volatile long acceptedAtNanos;
         private volatile int acceptedBytes = -1;
+
+        private boolean isInFlight() {
+            return lastSentAtNanos != acceptedAtNanos;
+        }
 
         boolean needsNoProbe(int recordBytes, long nowNanos) {
             return recordBytes <= acceptedBytes && nowNanos - acceptedAtNanos < LIFETIME_NANOS;

@@ -55,7 +55,7 @@ final class ProducerLane {
     private final AtomicBoolean aborted = new AtomicBoolean();
     private volatile @Nullable Producer<byte[], byte[]> producer;
     private volatile @Nullable Obstacle startFailure;
-    private volatile boolean hasLostPartitions;
+    private volatile boolean hasMisplacedRecords;
     private final AtomicBoolean watchesLogins = new AtomicBoolean();
     private final AtomicBoolean asksAboutCreation = new AtomicBoolean();
     private final AtomicBoolean hasPrefetched = new AtomicBoolean();
@@ -112,28 +112,34 @@ final class ProducerLane {
     }
 
     /**
-     * How many partitions the producer sees in a topic. If the number has fallen, the topic was deleted and created
-     * again. Records for the partitions that are gone would then wait for ever while later ones overtook them, so the
-     * lane is closed and its streams rewind.
+     * How many partitions the producer sees in a topic. If the topic was deleted and created again with another number, the
+     * records in flight were placed by the old one. They would land apart from their keys' later records, or wait for ever
+     * while those overtook them, so the lane is closed and its streams rewind.
      *
-     * @throws KafkaException if the producer does not know yet, or the number has fallen
+     * @throws KafkaException if the producer does not know yet, or the topic was made anew
      */
     int partitionsOf(String topic) {
         int partitions = Objects.requireNonNull(producer).partitionsFor(topic).size();
-        int most = partitionCounts.merge(topic, partitions, Math::max);
-        if (partitions < most) {
-            if (!hasLostPartitions) {
-                log.warn(
-                        "topic [{}] had [{}] partitions and now has [{}], so its lane's streams rewind",
-                        topic,
-                        most,
-                        partitions);
-            }
-            hasLostPartitions = true;
-            retire(scheduler.nanoTime());
-            throw new KafkaException("topic [" + topic + "] was made anew");
+        int earlier = Objects.requireNonNullElse(partitionCounts.putIfAbsent(topic, partitions), partitions);
+        if (partitions == earlier) {
+            return partitions;
         }
-        return partitions;
+        // A busy topic has only been given more partitions. A rewind would move records behind later ones that have
+        // arrived.
+        if (partitions > earlier && !probes.waitsAfterPause(topic, scheduler.nanoTime()) && !hasMisplacedRecords) {
+            partitionCounts.put(topic, partitions);
+            return partitions;
+        }
+        if (!hasMisplacedRecords) {
+            log.warn(
+                    "topic [{}] had [{}] partitions and now has [{}], so its lane's streams rewind",
+                    topic,
+                    earlier,
+                    partitions);
+        }
+        hasMisplacedRecords = true;
+        retire(scheduler.nanoTime());
+        throw new KafkaException("topic [" + topic + "] was made anew");
     }
 
     /**
@@ -193,14 +199,14 @@ final class ProducerLane {
 
     /**
      * Runs the check in {@link #partitionsOf} as soon as the producer could know. If a topic was made anew, the producer
-     * is closed from its own thread, before it can send the records for the remaining partitions ahead of the others.
+     * is closed from its own thread, before it can send any record to the new topic.
      */
     private void onMetadata() {
         for (String topic : probes.topicsInFlight()) {
             try {
                 partitionsOf(topic);
             } catch (KafkaException e) {
-                if (hasLostPartitions) {
+                if (hasMisplacedRecords) {
                     closeProducer(Duration.ZERO);
                     return;
                 }

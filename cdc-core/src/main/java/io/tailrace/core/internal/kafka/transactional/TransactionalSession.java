@@ -24,6 +24,8 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.ApiException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,9 @@ final class TransactionalSession implements AutoCloseable {
 
     /** For each key that is held, its stored value. */
     private final Map<String, Optional<byte[]>> held = new HashMap<>();
+
+    /** For each topic in the open transaction, the number of partitions by which its first record was placed. */
+    private final Map<String, Integer> partitionCounts = new HashMap<>();
 
     private boolean inTransaction;
     private boolean hasPrefetched;
@@ -148,7 +153,18 @@ final class TransactionalSession implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A record's failure is its transaction's.
     void send(ProducerRecord<byte[], byte[]> record, Callback callback) {
+        try {
+            partitionCounts.computeIfAbsent(record.topic(), this::partitionsOf);
+        } catch (ApiException e) {
+            // This is what the producer's own look-up would have told the callback.
+            callback.onCompletion(null, e);
+            throw e;
+        }
         inOpenTransaction().send(record, callback);
+    }
+
+    private int partitionsOf(String recordsTopic) {
+        return client.producer().partitionsFor(recordsTopic).size();
     }
 
     /** Returns the size of the stored value. */
@@ -162,9 +178,22 @@ final class TransactionalSession implements AutoCloseable {
         return value.length;
     }
 
-    /** Waits until each record that was sent has arrived or failed. */
+    /**
+     * Waits until each record that was sent has arrived or failed.
+     *
+     * @throws KafkaException if some were placed by a number of partitions that their topic no longer has, as when it was made
+     *     anew. They would be apart from their keys' later records.
+     */
     void flush() {
         client.producer().flush();
+        partitionCounts.forEach((recordsTopic, earlier) -> {
+            int now = partitionsOf(recordsTopic);
+            if (now != earlier) {
+                throw new KafkaException(
+                        "topic [" + recordsTopic + "] had [" + earlier + "] partitions and now has [" + now + "]");
+            }
+        });
+        partitionCounts.clear();
     }
 
     /** Commits the open transaction. If this throws, it may or may not be committed; the next session finds out. */

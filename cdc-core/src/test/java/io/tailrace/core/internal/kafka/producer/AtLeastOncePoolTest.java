@@ -200,6 +200,24 @@ class AtLeastOncePoolTest extends FakeKafkaFixture {
                 .isSorted();
     }
 
+    @ParameterizedTest
+    @CsvSource({"true, 2", "false, 1"})
+    void morePartitionsMeanARewindOnlyIfTheTopicHasAcceptedNothingLately(boolean paused, int producers) {
+        TestSource source = stuckOnTheLastPartition();
+        runFor(Duration.ofSeconds(2));
+        if (!paused) {
+            append(source, 0);
+            runFor(Duration.ofMillis(300));
+        }
+        kafka.partitions = 1000;
+        kafka.updateMetadata();
+        kafka.silentPartition = -1;
+        runFor(Duration.ofSeconds(2));
+
+        assertThat(source.isDone()).isTrue();
+        assertThat(kafka.producers).hasSize(producers);
+    }
+
     @Test
     void aRecordOnItsWayToAPartitionThatRemainsDoesNotOvertakeThem() {
         TestSource source = stuckOnTheLastPartition();
