@@ -21,10 +21,8 @@ public final class DeletionStamps {
     /** The stamp of a document that died while the shard was not captured. */
     private static final long NONE = -1;
 
+    /** This gives {@link #NONE} the value that Elasticsearch's own engine writes. */
     private static final long VALUE_OF_ZERO = 2;
-
-    /** The value that Elasticsearch's own engine writes. */
-    static final long UNSTAMPED_VALUE = NONE + VALUE_OF_ZERO;
 
     private final Supplier<RetentionLeases> leases;
     private final LongSupplier globalCheckpoint;

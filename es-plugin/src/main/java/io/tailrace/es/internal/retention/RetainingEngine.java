@@ -16,8 +16,8 @@ import org.elasticsearch.index.seqno.SequenceNumbers;
 public final class RetainingEngine extends WrappingEngine implements VersionRetention.Documents {
     private final VersionRetention retention;
     private final DeletionStamps stamps;
-    private final SoftDeleteBuffer softDeletes = new SoftDeleteBuffer(
-            DeletionStamps.UNSTAMPED_VALUE, () -> refreshIfNeeded("cdc", Long.MAX_VALUE), System::nanoTime);
+    private final SoftDeleteBuffer softDeletes =
+            new SoftDeleteBuffer(() -> refreshIfNeeded("cdc", Long.MAX_VALUE), System::nanoTime);
 
     RetainingEngine(EngineConfig config, VersionRetention retention) {
         super(config, retention::inner, retention::outer);

@@ -22,49 +22,51 @@ final class SoftDeleteBuffer {
     /** Ids share the slots, so some 23,000 different ones reach the limit too. */
     private static final int SLOTS = 1024;
 
+    private static final long NO_VALUE = Long.MIN_VALUE;
+
     private final Runnable flush;
     private final LongSupplier nanoTime;
     private final Object flushLock = new Object();
 
     // Written only while holding this, which is never held during a flush.
-    private volatile long value;
+    private volatile long value = NO_VALUE;
     private volatile boolean counting;
     private int[] versions = {};
     private long pairs;
     private long changedAtNanos;
 
-    SoftDeleteBuffer(long firstValue, Runnable flush, LongSupplier nanoTime) {
-        this.value = firstValue;
+    SoftDeleteBuffer(Runnable flush, LongSupplier nanoTime) {
         this.flush = flush;
         this.nanoTime = nanoTime;
     }
 
     /** Returns when a soft delete with this value may be written. */
     void admit(long next) {
-        if (next == value || changeIfCounting(next)) {
+        if (next == value || changeWithoutFlush(next)) {
             return;
         }
         synchronized (flushLock) {
-            if (!changeIfCounting(next)) {
+            if (!changeWithoutFlush(next)) {
                 flush.run();
                 startCounting(next);
             }
         }
     }
 
-    private synchronized boolean changeIfCounting(long next) {
-        if (counting) {
+    /** The first value mixes with none, and a later one may if the pairs are counted. */
+    private synchronized boolean changeWithoutFlush(long next) {
+        if (counting || value == NO_VALUE) {
             value = next;
             changedAtNanos = nanoTime.getAsLong();
         }
-        return counting;
+        return value == next;
     }
 
     private synchronized void startCounting(long next) {
         versions = new int[SLOTS];
         pairs = 0;
         counting = true;
-        changeIfCounting(next);
+        changeWithoutFlush(next);
     }
 
     /** Returns when this id may be written or deleted. Nested objects make a write several of Lucene's documents. */

@@ -16,14 +16,14 @@ class SoftDeleteBufferTest {
     private record Write(String id, int documents, long value) {}
 
     private final List<Write> buffered = new ArrayList<>();
-    private final SoftDeleteBuffer buffer = new SoftDeleteBuffer(1, this::flush, this::now);
+    private final SoftDeleteBuffer buffer = new SoftDeleteBuffer(this::flush, this::now);
     private long nowNanos;
     private long mostPairs;
     private int flushes;
 
     @Test
     void aValueThatNeverChangesCostsNoFlush() {
-        write(50_000, "hot", 1);
+        write(50_000, "hot", 7);
         assertThat(flushes).isZero();
     }
 
@@ -36,6 +36,7 @@ class SoftDeleteBufferTest {
 
     @Test
     void flushesEndOnceTheValueHasSettled() {
+        write(1, "hot", 1);
         write(1, "hot", 2);
         write(1, "hot", 3);
         nowNanos += SoftDeleteBuffer.SETTLING_TIME.toNanos();
@@ -75,12 +76,12 @@ class SoftDeleteBufferTest {
         AtomicInteger started = new AtomicInteger();
         CompletableFuture<Void> flushed = new CompletableFuture<>();
         SoftDeleteBuffer slow = new SoftDeleteBuffer(
-                1,
                 () -> {
                     started.incrementAndGet();
                     flushed.join();
                 },
                 this::now);
+        slow.admit(1);
         Thread first = new Thread(() -> slow.admit(2));
         Thread second = new Thread(() -> slow.admit(2));
         first.start();
