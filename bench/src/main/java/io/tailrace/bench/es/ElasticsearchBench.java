@@ -273,8 +273,13 @@ public final class ElasticsearchBench {
 
     /** The time counts from when the write is acknowledged. */
     private double latency(Index index) {
-        return Latency.p99Millis(
+        double millis = Latency.p99Millis(
                 index.topic(), plan.scaled(30_000), () -> new SingleWrites(rest, index.name(), document -> {}));
+        if (millis > 1000) {
+            System.err.println("Delivery has stalled. The node says:\n" + rest.get("/_cdc/stats") + "\n"
+                    + node.process().log());
+        }
+        return millis;
     }
 
     /** {@code writers} hand each document to a producer that does not linger. */
