@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -15,6 +16,9 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** New topics of one partition each, whose records are counted by their end offsets. Closing deletes them. */
 public final class Topics implements AutoCloseable {
     private static final Duration STALL = Duration.ofMinutes(2);
+
+    /** The controller refuses a request for many more topics. */
+    private static final int BATCH = 1000;
 
     private final Kafka kafka;
     private final List<String> names;
@@ -31,10 +35,12 @@ public final class Topics implements AutoCloseable {
     public Topics(Kafka kafka, List<String> names) {
         this.kafka = kafka;
         this.names = names;
-        kafka.admin(admin -> admin.createTopics(names.stream()
-                        .map(name -> new NewTopic(name, 1, (short) 1))
-                        .toList())
-                .all());
+        for (List<String> batch : batches()) {
+            kafka.admin(admin -> admin.createTopics(batch.stream()
+                            .map(name -> new NewTopic(name, 1, (short) 1))
+                            .toList())
+                    .all());
+        }
         partitions = names.stream().map(name -> new TopicPartition(name, 0)).toList();
         consumer = new KafkaConsumer<>(
                 Map.of(
@@ -49,6 +55,12 @@ public final class Topics implements AutoCloseable {
         consumer.assign(partitions);
         consumer.seekToBeginning(partitions);
         read();
+    }
+
+    private List<List<String>> batches() {
+        return IntStream.iterate(0, from -> from < names.size(), from -> from + BATCH)
+                .mapToObj(from -> names.subList(from, Math.min(names.size(), from + BATCH)))
+                .toList();
     }
 
     /** Under exactly-once each commit counts as one more record. */
@@ -92,6 +104,7 @@ public final class Topics implements AutoCloseable {
     @Override
     public void close() {
         consumer.close();
-        kafka.admin(admin -> admin.deleteTopics(names).all());
+        batches()
+                .forEach(batch -> kafka.admin(admin -> admin.deleteTopics(batch).all()));
     }
 }
