@@ -14,13 +14,12 @@ import java.util.Map;
 
 /** A program that captures a database into Kafka. */
 enum Contender {
-    /** The command line, on its default settings, in 192 MB. */
+    /** The command line, on its default settings, in 192 MB unless the run's options give another heap. */
     TAILRACE {
         @Override
         List<String> install(Path home, String brokers, Map<String, String> connector) {
             write(home.resolve("connector.properties"), connector);
             return List.of(
-                    "-Xmx192m",
                     "-jar",
                     Project.root()
                             .resolve("pg-capture/cli/target/pg-capture.jar")
@@ -83,9 +82,10 @@ enum Contender {
     abstract List<String> install(Path home, String brokers, Map<String, String> connector);
 
     /** Does all that comes before the launch. */
-    ProcessBuilder prepare(Path home, String brokers, Map<String, String> connector, List<String> profiling) {
+    ProcessBuilder prepare(Path home, String brokers, Map<String, String> connector, List<String> jvmOptions) {
         List<String> command = new ArrayList<>(List.of(Project.java()));
-        command.addAll(this == DEBEZIUM ? List.of() : profiling);
+        command.addAll(this == TAILRACE ? List.of("-Xmx192m") : List.of());
+        command.addAll(this == DEBEZIUM ? List.of() : jvmOptions);
         command.addAll(install(home, brokers, connector));
         return new ProcessBuilder(command).directory(home.toFile());
     }

@@ -17,6 +17,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -321,7 +322,10 @@ public final class PostgresBench {
         List<Result> results = Stream.of(1000, 10_000)
                 .map(tables -> {
                     try (Track track = new Track(server, kafka, Workload.manyTables(tables * 20, tables))) {
-                        return track.race(TAILRACE, Map.of(), plan.profiling("tables-" + tables));
+                        List<String> options = new ArrayList<>(plan.profiling("tables-" + tables));
+                        // Ten thousand tables do not fit in the usual heap.
+                        options.add("-Xmx512m");
+                        return track.race(TAILRACE, Map.of(), options);
                     }
                 })
                 .toList();
