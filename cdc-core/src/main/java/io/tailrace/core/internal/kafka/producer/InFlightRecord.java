@@ -96,7 +96,7 @@ final class InFlightRecord implements Callback {
         }
         ProducerLane lane = info.lane();
         if (failure == null) {
-            info.partition().accepted(info.bytes(), sentAtNanos);
+            info.partition().accepted(info.bytes(), sentAtNanos, lane.nanoTime());
             stream.onAcknowledged(this);
         } else {
             // Closing a lane fails all its records, so the exception then says nothing about this one.

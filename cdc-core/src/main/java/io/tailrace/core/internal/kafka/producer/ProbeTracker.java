@@ -48,7 +48,7 @@ final class ProbeTracker {
                 .collect(toSet());
     }
 
-    /** Whether a topic has records in flight, and has accepted none of those that were sent lately. */
+    /** Whether a topic has records in flight, and has accepted none lately. */
     boolean waitsAfterPause(String topic, long nowNanos) {
         List<PartitionState> partitions = entries.entrySet().stream()
                 .filter(entry -> entry.getKey().topic().equals(topic))
@@ -57,7 +57,7 @@ final class ProbeTracker {
         return partitions.stream().anyMatch(PartitionState::isInFlight)
                 && partitions.stream()
                         .noneMatch(partition ->
-                                partition.acceptedBytes >= 0 && nowNanos - partition.acceptedAtNanos < PAUSE_NANOS);
+                                partition.acceptedBytes >= 0 && nowNanos - partition.answeredAtNanos < PAUSE_NANOS);
     }
 
     /** How many partitions have been sent a record since this time. */
@@ -71,6 +71,7 @@ final class ProbeTracker {
     static final class PartitionState {
         private volatile long lastSentAtNanos;
         private volatile long acceptedAtNanos;
+        private volatile long answeredAtNanos;
         private volatile int acceptedBytes = -1;
 
         private boolean isInFlight() {
@@ -86,7 +87,8 @@ final class ProbeTracker {
         }
 
         /** Only the producer's I/O thread calls this. */
-        void accepted(int recordBytes, long sentAtNanos) {
+        void accepted(int recordBytes, long sentAtNanos, long nowNanos) {
+            answeredAtNanos = nowNanos;
             acceptedAtNanos = sentAtNanos;
             if (recordBytes > acceptedBytes) {
                 acceptedBytes = Math.max(recordBytes, MIN_ACCEPTED_BYTES);

@@ -96,6 +96,10 @@ final class ProducerLane {
         return settings;
     }
 
+    long nanoTime() {
+        return scheduler.nanoTime();
+    }
+
     ProbeTracker probes() {
         return probes;
     }
@@ -119,15 +123,19 @@ final class ProducerLane {
      * @throws KafkaException if the producer does not know yet, or the topic was made anew
      */
     int partitionsOf(String topic) {
+        // This is read first, since the producer's thread may note a newer number than the one that is fetched next.
+        Integer earlier = partitionCounts.get(topic);
         int partitions = Objects.requireNonNull(producer).partitionsFor(topic).size();
-        int earlier = Objects.requireNonNullElse(partitionCounts.putIfAbsent(topic, partitions), partitions);
-        if (partitions == earlier) {
+        if (earlier != null && partitions == earlier) {
             return partitions;
         }
         // A busy topic has only been given more partitions. A rewind would move records behind later ones that have
         // arrived.
-        if (partitions > earlier && !probes.waitsAfterPause(topic, scheduler.nanoTime()) && !hasMisplacedRecords) {
-            partitionCounts.put(topic, partitions);
+        if (earlier == null
+                || (partitions > earlier
+                        && !probes.waitsAfterPause(topic, scheduler.nanoTime())
+                        && !hasMisplacedRecords)) {
+            partitionCounts.merge(topic, partitions, Math::max);
             return partitions;
         }
         if (!hasMisplacedRecords) {

@@ -51,6 +51,7 @@ final class TransactionalSession implements AutoCloseable {
     /** For each topic in the open transaction, the number of partitions by which its first record was placed. */
     private final Map<String, Integer> partitionCounts = new HashMap<>();
 
+    private volatile boolean hasFailedRecord;
     private boolean inTransaction;
     private boolean hasPrefetched;
 
@@ -160,7 +161,12 @@ final class TransactionalSession implements AutoCloseable {
             callback.onCompletion(null, e);
             throw e;
         }
-        inOpenTransaction().send(record, callback);
+        inOpenTransaction().send(record, (metadata, failure) -> {
+            if (failure != null) {
+                hasFailedRecord = true;
+            }
+            callback.onCompletion(metadata, failure);
+        });
     }
 
     private int partitionsOf(String recordsTopic) {
@@ -186,6 +192,10 @@ final class TransactionalSession implements AutoCloseable {
      */
     void flush() {
         client.producer().flush();
+        if (hasFailedRecord) {
+            // The commit fails at once, whereas asking about a topic that is gone would block.
+            return;
+        }
         partitionCounts.forEach((recordsTopic, earlier) -> {
             int now = partitionsOf(recordsTopic);
             if (now != earlier) {

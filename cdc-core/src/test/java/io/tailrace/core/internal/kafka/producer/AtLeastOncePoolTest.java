@@ -219,6 +219,21 @@ class AtLeastOncePoolTest extends FakeKafkaFixture {
     }
 
     @Test
+    void aLateAnswerAlsoShowsThatATopicWithMorePartitionsIsTheSameOne() {
+        TestSource source = stuckOnTheLastPartition();
+        append(source, kafka.silentPartition);
+        runFor(Duration.ofSeconds(2));
+        kafka.silentPartition = -1;
+        assertThat(kafka.answerOne(null)).isTrue();
+        kafka.partitions = 1000;
+        kafka.updateMetadata();
+        runFor(Duration.ofSeconds(2));
+
+        assertThat(source.isDone()).isTrue();
+        assertThat(kafka.producers).hasSize(1);
+    }
+
+    @Test
     void aRecordOnItsWayToAPartitionThatRemainsDoesNotOvertakeThem() {
         TestSource source = stuckOnTheLastPartition();
         runFor(Duration.ofSeconds(1));

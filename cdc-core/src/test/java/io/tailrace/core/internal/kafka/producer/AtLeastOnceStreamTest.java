@@ -26,7 +26,7 @@ class AtLeastOnceStreamTest {
         scheduler.advance(Duration.ZERO);
         ProducerLane lane = stream.tryAcquire(position).lane();
         ProbeTracker.PartitionState partition = lane.probes().of("topic", 0);
-        partition.accepted(10, scheduler.nanoTime());
+        partition.accepted(10, scheduler.nanoTime(), 0);
         InFlightRecord record = stream.begin(new InFlightRecord.Info(lane, partition, "topic", position, 10, false));
         stream.eventTaken(position);
 
