@@ -135,7 +135,9 @@ public final class Connector {
             log.error("[{}] stopped: {}", config.name(), e.getMessage());
             log.debug("[{}] the cause", config.name(), e);
         } catch (OutOfMemoryError e) {
-            failure = Failure.fatal("the heap is too small; raise -Xmx to several times the largest row, and by 25 kB for each table", e);
+            failure = Failure.fatal(
+                    "the heap is too small; raise -Xmx to several times the largest row, and by 25 kB for each table",
+                    e);
             metrics.failed(failure.getMessage());
             log.error("[{}] stopped: {}", config.name(), failure.getMessage());
         } catch (RuntimeException | Error e) {
